@@ -1,0 +1,1 @@
+"""Covariance, tests, fit measures and prediction for one solution."""

@@ -1,0 +1,1 @@
+"""Reports as text, HTML, figures, workbooks and scoring code."""

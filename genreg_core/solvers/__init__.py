@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. The only package that uses numba."""
