@@ -11,7 +11,7 @@ from dashboard.addresses import outside_url
 from dashboard.jobs.board import Jobs
 from dashboard.jobs.futures import JobExecutor
 from dashboard.jobs.pool import WorkerPool
-from dashboard.settings import DEFAULT_PORT, Settings, is_loopback
+from dashboard.settings import DEFAULT_PORT, DEFAULT_WORKERS, Settings, is_loopback
 from dashboard.store import Cache, Link, Links, Store
 from dashboard.store.claim import Claim
 
@@ -62,4 +62,4 @@ def _executor(settings: Settings) -> JobExecutor:
 
         return DaskExecutor(settings.scheduler, settings.workers, settings.job_seconds)
     job_bytes = settings.job_bytes or psutil.virtual_memory().total // 2
-    return WorkerPool(settings.workers, settings.job_seconds, job_bytes)
+    return WorkerPool(settings.workers or DEFAULT_WORKERS, settings.job_seconds, job_bytes)

@@ -24,7 +24,8 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     key: str | None = None
     """None stands for the key in the data folder."""
-    workers: int = DEFAULT_WORKERS
+    workers: int | None = None
+    """None stands for DEFAULT_WORKERS, or for the size of the Dask cluster."""
     job_seconds: float = DEFAULT_MINUTES * 60
     job_bytes: int | None = None
     """None stands for half of the machine's memory."""

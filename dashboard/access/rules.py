@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from flask import g
 
@@ -43,7 +43,7 @@ def row_viewer(view: View) -> View:
 
 
 def rule_of(view: Callable[..., Any] | None) -> Rule:
-    return getattr(view, _ATTRIBUTE, "key")
+    return cast(Rule, getattr(view, _ATTRIBUTE, "key"))
 
 
 def _declare(view: View, rule: Rule) -> View:

@@ -3,6 +3,7 @@
 import json
 import logging
 import signal
+import sys
 import tempfile
 import threading
 import webbrowser
@@ -79,7 +80,7 @@ def _greet(
 ) -> None:
     root = (settings.public_url or url).rstrip("/")
     # A service's output is kept as a log, where a key does not belong.
-    may_show_key = click.get_text_stream("stdout").isatty() or (settings.local_only and not settings.key)
+    may_show_key = sys.stdout.isatty() or (settings.local_only and not settings.key)
     query = urlencode({**place, "key": key.text} if may_show_key else place)
     click.echo(f"GenReg is {state}. Open\n\n    {root}/{'?' * bool(query)}{query}\n")
     if not may_show_key:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -48,7 +48,8 @@ class SchemaCommand(click.Command):
         return [*super().get_params(ctx), *(option for group in self._groups.values() for option in group())]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups = {"Options": super().get_params(ctx), **{title: group() for title, group in self._groups.items()}}
+        groups: dict[str, Sequence[click.Parameter]] = {"Options": super().get_params(ctx)}
+        groups.update((title, group()) for title, group in self._groups.items())
         for title, options in groups.items():
             with formatter.section(title):
                 records = (option.get_help_record(ctx) for option in options if isinstance(option, click.Option))

@@ -51,7 +51,7 @@ SERVER_OPTIONS = (
         help="Another host name to answer to. Repeatable.",
     ),
     click.option(
-        "--workers", type=click.IntRange(1, 256), default=DEFAULT_WORKERS, show_default=True, help="Fits run at once."
+        "--workers", type=click.IntRange(1, 256), metavar="N", help=f"Fits run at once. Default: {DEFAULT_WORKERS}."
     ),
     click.option(
         "--time-limit", type=POSITIVE, metavar="MINUTES", default=DEFAULT_MINUTES, help="For each fit. Default: 60."

@@ -5,12 +5,15 @@ ProcessPoolExecutor cannot stop one running job, and one dead worker breaks it f
 
 import logging
 import multiprocessing
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
+from multiprocessing import resource_tracker
 from queue import Empty
 from typing import Any
 
@@ -26,11 +29,19 @@ CHECK_IDLE_SECONDS = 1.0
 log = logging.getLogger("genreg")
 
 
+def _shield_children_from_ctrl_c() -> None:
+    """A child inherits this thread's signal mask, which covers the moment before it can ignore Ctrl-C itself."""
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # Starting it would undo the mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
 class Worker:
     def __init__(self, warm_up: Callable[[], None]) -> None:
         context = multiprocessing.get_context("spawn")  # A fork of a process with threads can deadlock.
         self.connection, far_end = context.Pipe()
         self.process = context.Process(target=work, args=(far_end, warm_up), daemon=True)
+        _shield_children_from_ctrl_c()
         self.process.start()
         far_end.close()
 

@@ -262,7 +262,7 @@ class Store:
 
 
 def _table_file(version: str) -> str:
-    return f"table-{version}.arrow"
+    return f"table-{version}.zip"
 
 
 def _fit_file(fit_id: str) -> str:
