@@ -1,0 +1,108 @@
+// Keeps the headline and the open sections in step with the red line.
+//
+// Two lanes each keep one request in flight. The fast one carries the default sections, or only the estimates where
+// the fit is heavy; the slow one carries the rest. Numbers that would lag noticeably are blanked until theirs arrive.
+(function (GenReg) {
+  "use strict";
+  const { newestWins } = GenReg;
+
+  const PATIENCE = 300;
+  const HEAVY_MILLISECONDS = 90;
+  const REST_BEFORE_HEAVY_WORK = 120;
+  const COSTS_REMEMBERED = 3;
+
+  class Follower {
+    constructor(report) {
+      this.report = report;
+      this.costs = [];
+      this.fast = newestWins(() => this.#guarded(() => (this.heavy ? this.#fetchEstimates() : this.#fetchParts(true))));
+      this.slow = newestWins(() => this.#guarded(() => this.#fetchParts(false)));
+    }
+
+    // One slow answer may be bad luck; several in a row are the fit's size.
+    get heavy() {
+      const slow = this.costs.length > 1 && Math.min(...this.costs) > HEAVY_MILLISECONDS;
+      return this.report.overview.heavy || slow;
+    }
+
+    // The headline and the sections are all parts: each knows what it wants, and what it shows.
+    get behind() {
+      return [this.report.head, ...this.report.sections.filter((section) => section.open)].filter((part) => part.shown !== part.wanted);
+    }
+
+    sync() {
+      const heavy = this.heavy;
+      this.fast();
+      clearTimeout(this.resting);
+      if (heavy) this.resting = setTimeout(this.slow, REST_BEFORE_HEAVY_WORK);
+      else this.slow();
+      for (const part of [this.report.head, ...this.report.sections]) {
+        if (part.solution === this.report.solution && part.shown !== null) part.setPending(false);
+        else if (part.open !== false) this.#expect(part, heavy);
+      }
+    }
+
+    #expect(part, heavy) {
+      if (heavy) return part.setPending(true);
+      part.timer ??= setTimeout(() => {
+        part.timer = null;
+        if (part.solution !== this.report.solution) part.setPending(true);
+      }, PATIENCE);
+    }
+
+    async #guarded(fetching) {
+      if (this.report.destroyed) return;
+      try {
+        await fetching();
+      } catch (error) {
+        for (const part of this.behind) part.setPending(true);
+        this.report.showFailure(error, () => this.sync());
+      }
+    }
+
+    async #fetchParts(fast) {
+      const { report } = this;
+      const parts = this.behind.filter((part) => (part.usual && !this.heavy) === fast);
+      // The usual parts of a heavy fit go first, without waiting for the others.
+      const batch = parts.some((part) => part.usual) ? parts.filter((part) => part.usual) : parts;
+      if (!batch.length) return;
+      const { solution } = report;
+      const sections = batch.filter((part) => part !== report.head);
+      const wanted = batch.map((part) => part.wanted);
+      const ask = { solution, head: batch.includes(report.head), sections: sections.map(({ title }) => title), views: views(sections) };
+      const began = performance.now();
+      const reply = await report.source.step(ask);
+      if (report.destroyed) return;
+      const tooLate = solution !== report.solution && (this.heavy || performance.now() - began > PATIENCE);
+      if (ask.head) this.costs = [...this.costs, reply.milliseconds].slice(-COSTS_REMEMBERED);
+      report.showFailure(null);
+      if (!tooLate) batch.forEach((part, i) => this.#paint(part, reply, solution, wanted[i]));
+      if (ask.head && !tooLate) report.painted(solution);
+      if (this.behind.length) this.sync();
+    }
+
+    #paint(part, reply, solution, wanted) {
+      clearTimeout(part.timer);
+      Object.assign(part, { timer: null, solution, shown: wanted });
+      part.setPending(false);
+      part.show(reply);
+    }
+
+    async #fetchEstimates() {
+      const { report } = this;
+      const { solution } = report;
+      const sections = this.behind.filter((part) => part.usual && part.termTables?.length && part.solution !== solution);
+      const key = JSON.stringify([solution, views(sections)]);
+      if (!sections.length || sections.every((section) => section.early === key)) return;
+      const { estimates } = await report.source.step({ solution, estimates: true, views: views(sections) });
+      for (const section of sections) {
+        if (section.shown !== section.wanted) section.showEarly(estimates, key);
+      }
+      report.painted(solution);
+    }
+  }
+
+  const views = (sections) => Object.assign({}, ...sections.map((section) => section.views));
+
+  GenReg.Follower = Follower;
+})(window.GenReg);
