@@ -1,4 +1,4 @@
-// What the report's other scripts are built from. This one loads first; the others may load in any order.
+// What the report's other scripts are built from. They load in alphabetical order, and share the GenReg object.
 (function (GenReg) {
   "use strict";
 

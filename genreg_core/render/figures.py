@@ -41,6 +41,8 @@ def axis(title: str, **settings: Any) -> dict[str, Any]:
         "zeroline": False,
         "automargin": True,
         "exponentformat": "e",
+        "minexponent": 6,
+        "separatethousands": True,
         "ticklabelstandoff": 4,
         **settings,
     }

@@ -1,19 +1,18 @@
 """The Solution Path and the Validation Plot. The page lays the red line over them."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genreg_core.arrays import Floats
-from genreg_core.render.figures import GREY, INK, PALETTE, Figure, axis, band_trace, base_layout
+from genreg_core.arrays import Bools, Floats
+from genreg_core.render.figures import GREY, INK, PALETTE, Figure, Trace, axis, band_trace, base_layout
 from genreg_core.report.glossary import explain
 
 if TYPE_CHECKING:
     from genreg_core.report.path_plots import PathPlots
 
 MOST_PATHS = 1000
-# Fixed, so that the page knows where the plotting area is.
-MARGIN = {"l": 62, "r": 14, "t": 14, "b": 40, "autoexpand": False}
 ZONE_COLOURS = {"green": "rgba(0,158,115,0.24)", "yellow": "rgba(240,210,60,0.26)"}
 ZONE_HEIGHTS_SHOWN = 5
 
@@ -24,16 +23,18 @@ def paths_payload(plots: "PathPlots") -> dict[str, Any]:
     sizes = np.abs(plots.estimates[near]).max(axis=0, initial=0)
     drawn = np.argsort(-sizes, kind="stable")[:MOST_PATHS]
     estimates = plots.estimates[:, drawn]
-    figure, spans = _path_figure(plots, x, estimates)
+    traces, spans = _path_traces(x, estimates)
+    near_y, whole_y = _padded(np.append(estimates[near], 0)), _padded(np.append(estimates, 0))
+    layout = _layout(plots, x, "Scaled Parameter Estimates", [near_y, whole_y], zeroline=True, zerolinecolor="#c6ccd6")
     caption = f"The {len(drawn):,} largest of {len(sizes):,} paths" if len(drawn) < len(sizes) else ""
     return {
         "x": x,
         "xEnd": float(plots.x_end),
         "ranges": {
-            "near": {"x": _padded(x[near], 0.02), "y": _padded(np.append(estimates[near], 0))},
-            "whole": {"x": _padded(x, 0.02), "y": _padded(np.append(estimates, 0))},
+            "near": {"x": _padded(x[near], 0.02), "y": near_y},
+            "whole": {"x": _padded(x, 0.02), "y": whole_y},
         },
-        "path": figure,
+        "path": {"data": traces, "layout": layout},
         "caption": caption,
         "terms": [[plots.terms[term], *span] for term, span in zip(drawn, spans, strict=True)],
         "validation": None if plots.criterion is None else _validation(plots, x, np.asarray(plots.criterion), near),
@@ -48,16 +49,26 @@ def _padded(values: Floats, share: float = 0.06) -> list[float]:
     return [low - padding, high + padding]
 
 
-def _layout(plots: "PathPlots", x: Floats, y_title: str, **y_settings: Any) -> dict[str, Any]:
+def _margin(y_ranges: list[list[float]]) -> dict[str, Any]:
+    """Fixed, so that the page knows where the plotting area is, with room for the longest likely tick label."""
+    lengths = [
+        len(f"{end:,.{max(0, -math.floor(math.log10((high - low) / 4)))}f}")
+        for low, high in y_ranges
+        for end in (low, high)
+    ]
+    return {"l": 36 + 6 * min(max(4, *lengths), 11), "r": 18, "t": 14, "b": 40, "autoexpand": False}
+
+
+def _layout(plots: "PathPlots", x: Floats, y_title: str, y_ranges: list[list[float]], **y_settings: Any) -> Figure:
     few_steps = bool(np.array_equal(x, np.round(x))) and np.ptp(x) <= 12
     x_axis = axis(plots.x_title, automargin=False, showgrid=False, **({"dtick": 1} if few_steps else {}))
     y_axis = axis(y_title, automargin=False, **y_settings)
     best = {"type": "line", "x0": x[plots.best], "x1": x[plots.best], "yref": "paper", "y0": 0, "y1": 1}
     best["line"] = {"color": INK, "width": 1, "dash": "4px,3px"}
-    return base_layout(xaxis=x_axis, yaxis=y_axis, margin=MARGIN, hovermode=False, shapes=[best])
+    return base_layout(xaxis=x_axis, yaxis=y_axis, margin=_margin(y_ranges), hovermode=False, shapes=[best])
 
 
-def _path_figure(plots: "PathPlots", x: Floats, estimates: Floats) -> tuple[Figure, list[tuple[int, int, int]]]:
+def _path_traces(x: Floats, estimates: Floats) -> tuple[list[Trace], list[tuple[int, int, int]]]:
     """One trace for each colour, with gaps between its terms, which draws six times faster than one for each term.
 
     Each term's span says which trace holds it, and from where to where.
@@ -78,8 +89,7 @@ def _path_figure(plots: "PathPlots", x: Floats, estimates: Floats) -> tuple[Figu
             along, height = np.hstack(parts)
             line = {"color": colour_code, "width": width}
             traces.append({"type": "scatter", "mode": "lines", "x": _short(along), "y": _short(height), "line": line})
-    layout = _layout(plots, x, "Scaled Parameter Estimates", zeroline=True, zerolinecolor="#c6ccd6")
-    return {"data": traces, "layout": layout}, spans
+    return traces, spans
 
 
 def _short(values: Floats) -> Floats:
@@ -88,7 +98,7 @@ def _short(values: Floats) -> Floats:
     return values.astype(np.float32) if 1e-25 < largest < 1e35 else values
 
 
-def _validation(plots: "PathPlots", x: Floats, criterion: Floats, near: Any) -> dict[str, Any]:
+def _validation(plots: "PathPlots", x: Floats, criterion: Floats, near: Bools) -> dict[str, Any]:
     curve = {"type": "scatter", "mode": "lines+markers" if len(x) <= 40 else "lines", "x": x}
     traces = [curve | {"y": criterion, "line": {"color": "#1b2430", "width": 1.75}, "marker": {"size": 5}}]
     extent = [criterion]
@@ -98,21 +108,22 @@ def _validation(plots: "PathPlots", x: Floats, criterion: Floats, near: Any) -> 
     if plots.training is not None:
         extent.append(plots.training)
         traces.insert(0, curve | {"mode": "lines", "y": plots.training, "line": {"color": GREY, "width": 1.5}})
-    layout = _layout(plots, x, plots.criterion_title, fixedrange=True)
-    layout["xaxis"]["fixedrange"] = True
     zones = {name: zone for name, zone in (("green", plots.green), ("yellow", plots.yellow)) if zone is not None}
+    curves = np.array(extent)
+    close = _close_range(criterion[near], curves[:, plots.best], curves[:, near], list(zones.values()))
+    whole = _padded(np.append(curves, list(zones.values())))
+    layout = _layout(plots, x, plots.criterion_title, [close, whole])
     for name, (low, high) in zones.items():
         band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": low, "y1": high, "layer": "below"}
         layout["shapes"].append(band | {"fillcolor": ZONE_COLOURS[name], "line": {"width": 0}})
-    curves = np.array(extent)
     return {
         "figure": {"data": traces, "layout": layout},
         "criterion": criterion,
         "zones": list(zones),
         "spread": plots.spread is not None,
         "training": plots.training is not None,
-        "close": _close_range(criterion[near], curves[:, plots.best], curves[:, near], list(zones.values())),
-        "whole": _padded(np.append(curves, list(zones.values()))),
+        "close": close,
+        "whole": whole,
     }
 
 

@@ -20,7 +20,7 @@ GLOSSARY: dict[str, str] = {
     "Effect Likelihood Ratio Tests": "Tests each effect by refitting the model without it.",
     "Step History": "What entered or left the model at each step, and how the fit changed.",
     # The plots
-    "Solution Path": "Each line is one term's scaled estimate. Drag the red line's handle, or click a line to select it.",
+    "Solution Path": "Each line is a term's scaled estimate. Drag the red handle, or click a line to select it.",
     "Validation Plot": "How well each solution validates; lower is better. Click or drag anywhere to choose one.",
     "Solution ID": "The solution's place on the path, counted from 0.",
     "Green zone": "Solutions in this band are about as good as the best.",

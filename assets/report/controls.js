@@ -1,4 +1,4 @@
-// What floats above the report: explanations on hover, menus and brief messages.
+// Buttons, and what floats above the report: explanations on hover, menus and brief messages.
 (function (GenReg) {
   "use strict";
   const { el, icon, clamp } = GenReg;
