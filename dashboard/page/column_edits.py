@@ -1,0 +1,153 @@
+"""What each edit of a column, or of the rows in use, does to the keywords that the form holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from dashboard.page import form
+from dashboard.page.components import command
+from genreg_core.data.columns import Kind
+from genreg_core.data.summary import LevelProfile, profile_levels
+from genreg_core.errors import InputError
+
+Changes = dict[str, Any]
+FOR_NUMBERS = ("splines", "transform")
+FOR_LEVELS = ("levels", "reference", "merge_levels", "pool_rare")
+
+
+def edit(action: str, **details: Any) -> dict[str, Any]:
+    return command("column-command", action, **details)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column, as the held keywords have it."""
+
+    cells: pd.Series
+    held: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.cells.name)
+
+    @property
+    def kind(self) -> Kind:
+        return form.kind_of(self.cells, self.held)
+
+    def setting(self, keyword: str) -> Any:
+        return self.held.get(keyword, {}).get(self.name)
+
+    def levels(self) -> LevelProfile:
+        return profile_levels(self.cells, self.setting("levels") or (), self.setting("merge_levels"))
+
+    def condition(self, operator: str) -> list[str]:
+        mine = (each for each in self.held.get("filters", ()) if each["column"] == self.name)
+        return next((list(each["values"]) for each in mine if each["operator"] == operator), [])
+
+    def with_settings(self, **values: Any) -> Changes:
+        """Set this column's entry under each keyword; a blank value removes it."""
+        return {
+            keyword: form.without_blanks(self.held.get(keyword, {}) | {self.name: value})
+            for keyword, value in values.items()
+        }
+
+    def with_condition(self, operator: str, values: list[str]) -> Changes:
+        others = [c for c in self.held.get("filters", ()) if (c["column"], c["operator"]) != (self.name, operator)]
+        return {"filters": others + [{"column": self.name, "operator": operator, "values": values}] * bool(values)}
+
+
+def apply_edit(table: pd.DataFrame, held: dict[str, Any], sent: dict[str, Any]) -> dict[str, Any]:
+    match sent["action"]:
+        case "toggle_rows":
+            excluded, rows = set(held.get("exclude_rows", ())), set(sent["value"])
+            changes = {"exclude_rows": sorted(excluded - rows if rows <= excluded else excluded | rows)}
+        case "drop_filter":
+            changes = {"filters": [each for each in held.get("filters", ()) if each != sent["value"]]}
+        case "kind":
+            changes = {}
+            for name in sent["columns"]:
+                changes |= _set_kind(Column(table[name], held | changes), sent["value"])
+        case action:
+            changes = COLUMN_EDITS[action](Column(table[sent["column"]], held), sent)
+    return form.without_blanks(held | changes)
+
+
+def _set_kind(column: Column, kind: Kind) -> Changes:
+    lists = {each: [name for name in column.held.get(each, ()) if name != column.name] for each in form.KINDS}
+    # A text column of numbers is listed even as categorical, since that is how the user says it is no mistake.
+    lists[kind].append(column.name)
+    return lists | column.with_settings(**dict.fromkeys(FOR_LEVELS if kind == "continuous" else FOR_NUMBERS))
+
+
+def _set_keyword(column: Column, sent: dict[str, Any]) -> Changes:
+    return column.with_settings(**{sent["keyword"]: sent["value"]})
+
+
+def _pool(column: Column, sent: dict[str, Any]) -> Changes:
+    rows = form.as_number(sent["value"])
+    if rows is not None and not (isinstance(rows, int) and rows >= 2):
+        raise InputError("Enter a whole number of rows, 2 or more.", "pool")
+    return column.with_settings(pool_rare=rows)
+
+
+def _move_level(column: Column, sent: dict[str, Any]) -> Changes:
+    order = list(column.levels().counts)
+    at = order.index(sent["level"])
+    order.insert(max(0, at + sent["by"]), order.pop(at))
+    return column.with_settings(levels=order)
+
+
+def _merged(column: Column, renamed: dict[str, str]) -> Changes:
+    """Rename levels as they now stand, in the merges and in everything else that names them."""
+
+    def follow(levels: Any) -> list[str]:
+        return list(dict.fromkeys(renamed.get(level, level) for level in levels or ()))
+
+    earlier = column.setting("merge_levels") or {}
+    merges = renamed | {cell: renamed.get(level, level) for cell, level in earlier.items()}
+    reference = column.setting("reference")
+    return column.with_settings(
+        merge_levels={cell: level for cell, level in merges.items() if cell != level},
+        levels=follow(column.setting("levels")),
+        reference=renamed.get(reference, reference),
+    ) | column.with_condition("not in", follow(column.condition("not in")))
+
+
+def _rename_level(column: Column, sent: dict[str, Any]) -> Changes:
+    return _merged(column, {sent["level"]: sent["value"].strip() or sent["level"]})
+
+
+def _unmerge(column: Column, _: dict[str, Any]) -> Changes:
+    """What was said of a merged level is said of each of its parts, or dropped if it can name only one."""
+    merges, cells = column.setting("merge_levels") or {}, profile_levels(column.cells).counts
+
+    def parts(levels: Any) -> list[str]:
+        return [cell for level in levels or () for cell in cells if merges.get(cell, cell) == level]
+
+    reference = column.setting("reference")
+    return column.with_settings(
+        merge_levels=None, levels=parts(column.setting("levels")), reference=reference if reference in cells else None
+    ) | column.with_condition("not in", parts(column.condition("not in")))
+
+
+def _keep_level(column: Column, sent: dict[str, Any]) -> Changes:
+    dropped = [level for level in column.condition("not in") if level != sent["level"]]
+    return column.with_condition("not in", dropped if sent["value"] else [*dropped, sent["level"]])
+
+
+def _bound(column: Column, sent: dict[str, Any]) -> Changes:
+    return column.with_condition(sent["operator"], [sent["value"].strip()] if (sent["value"] or "").strip() else [])
+
+
+COLUMN_EDITS: dict[str, Callable[[Column, dict[str, Any]], Changes]] = {
+    "set": _set_keyword,
+    "pool": _pool,
+    "move_level": _move_level,
+    "rename_level": _rename_level,
+    "merge_case": lambda column, _: _merged(column, column.levels().case_merges()),
+    "unmerge": _unmerge,
+    "keep_level": _keep_level,
+    "bound": _bound,
+}
