@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import orjson
 from flask import abort, request, url_for
@@ -12,15 +13,15 @@ from pydantic import BaseModel, ValidationError
 from dashboard.access import Grant
 from dashboard.services import Services
 from genreg_core.errors import InputError
+from genreg_core.fitted import Fitted
+from genreg_core.inference.solution import Solution
 from genreg_core.render import payloads
 from genreg_core.render.exports import EXPORTS, Export
 from genreg_core.render.json_report import encode
 from genreg_core.render.table_payload import View
 from genreg_core.report.blocks import Block, Widget
+from genreg_core.report.report import Report
 from genreg_core.report.section import Section
-
-if TYPE_CHECKING:
-    from genreg_core.report.report import Report
 
 NOT_SHARED = "This is not part of what the link shares."
 Request = TypeVar("Request", bound=BaseModel)
@@ -113,13 +114,13 @@ class Reading:
             "milliseconds": round(1000 * (time.perf_counter() - began)),
         }
 
-    def _report(self, solution: int | str | None) -> "Report":
-        text, last = str(self._fit.initial if solution is None else solution), len(self._fit.path) - 1
+    def _report(self, solution: int | str | None) -> Report:
+        text, last = str(self._fit.initial if solution is None else solution), len(self._fit.solutions) - 1
         if not (text.isdecimal() and len(text) < 10 and int(text) <= last):
             raise InputError(f"Choose a Solution ID from 0 to {last}.", "solution")
-        return self._fit.report(int(text))
+        return self._fit.once(_recent_reports)(int(text))
 
-    def _section(self, report: "Report", title: str) -> Section:
+    def _section(self, report: Report, title: str) -> Section:
         section = next((section for section in report.sections if section.title == title), None)
         if section is None:
             abort(404, "This report has no such section.")
@@ -143,6 +144,12 @@ class Reading:
         """Viewers of one fit ask for the same things, so each answer is made once."""
         full_key = ("report", self._fit_id, self._rows, key)
         return self._services.cache.remember(self._analysis_id, full_key, lambda: encode(build()))
+
+
+def _recent_reports(fit: Fitted) -> Callable[[int], Report]:
+    """Scrolling a table or using a widget comes back to the same solution. A report may hold arrays of every row."""
+    kept = 2 if len(fit.table) > payloads.HEAVY_ROWS else 6
+    return lru_cache(kept)(lambda solution: Report(Solution(fit, solution)))
 
 
 def _parsed(model: type[Request], text: str | bytes) -> Request:

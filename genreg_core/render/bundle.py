@@ -2,34 +2,32 @@
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import orjson
 
 from genreg_core.arrays import Ints
+from genreg_core.inference.solution import Solution
 from genreg_core.render import cells, payloads
 from genreg_core.render.json_report import encode
 from genreg_core.render.outline import without_widgets
 from genreg_core.render.payloads import Payload
 from genreg_core.render.table_payload import WHOLE, row_payloads, table_outline, table_payload
 from genreg_core.report.blocks import Block, Table
+from genreg_core.report.report import Report
 from genreg_core.report.section import Section
-
-if TYPE_CHECKING:
-    from genreg_core.report.report import Report
 
 MOST_BYTES = 30_000_000
 SECONDS_FOR_THE_PATH = 45
 SECONDS_FOR_FOLDED_SECTIONS = 10
 
 
-def bundle(report: "Report", rows: bool, opened: Sequence[str] | None = None) -> Payload:
+def bundle(report: Report, rows: bool, opened: Sequence[str] | None = None) -> Payload:
     """The opened sections for every solution, and the folded ones for the report's own solution.
 
     A path too large for that keeps evenly spaced solutions, and the page says so.
     """
-    fit, shown = report.fit, report.solution.id
+    fit, shown = report.solution.fitted, report.solution.id
     sections = [part for part in payloads.visible_sections(report, rows) if not payloads.lacks_study(fit, part)]
     following = [part for part in sections if (part.opened if opened is None else part.title in opened)]
     writer = _Writer(rows)
@@ -41,10 +39,10 @@ def bundle(report: "Report", rows: bool, opened: Sequence[str] | None = None) ->
             first["sections"][section.title] = writer.section(report, section)
 
     deadline, size = time.monotonic() + SECONDS_FOR_THE_PATH, 0
-    for solution in _coarse_to_fine(len(fit.path), first=[shown, fit.best, fit.initial])[1:]:
+    for solution in _coarse_to_fine(len(fit.solutions), first=[shown, fit.best, fit.initial])[1:]:
         if solution not in (fit.best, fit.initial) and (size > MOST_BYTES or time.monotonic() > deadline):
             break
-        text = encode(writer.step(fit.report(solution), following))
+        text = encode(writer.step(Report(Solution(fit, solution)), following))
         steps[solution] = orjson.Fragment(text)
         size += len(text)
 
@@ -72,7 +70,7 @@ class _Writer:
         self._first_tables: dict[tuple[str, int], Table] = {}
         self._first_solution: int | None = None
 
-    def step(self, report: "Report", sections: Sequence[Section]) -> Payload:
+    def step(self, report: Report, sections: Sequence[Section]) -> Payload:
         if self._first_solution is None:
             self._first_solution = report.solution.id
         return {
@@ -81,7 +79,7 @@ class _Writer:
             "sections": {section.title: self.section(report, section) for section in sections},
         }
 
-    def section(self, report: "Report", section: Section) -> Payload:
+    def section(self, report: Report, section: Section) -> Payload:
         def render(blocks: Sequence[Block]) -> list[Payload]:
             return [
                 self._table(block, (section.title, place), report.solution.id == self._first_solution)

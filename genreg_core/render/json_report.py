@@ -22,7 +22,7 @@ def report_json(report: "Report", titles: Sequence[str] | None = None) -> str:
     document = {
         "title": report.title,
         "solution": report.solution.id,
-        "best": report.fit.best,
+        "best": report.solution.fitted.best,
         "notes": report.notes,
         "tables": {block.title: _table(block) for block in blocks if isinstance(block, Table)},
         "texts": {block.title: block.paragraphs for block in blocks if isinstance(block, Text)},

@@ -28,8 +28,8 @@ def other_titles(report: "Report") -> list[str]:
 
 def solution_line(report: "Report") -> str:
     """Where the shown solution stands on the path, or '' for a path of one."""
-    fit = report.fit
-    if len(fit.path) == 1:
+    fit = report.solution.fitted
+    if len(fit.solutions) == 1:
         return ""
     best = "the best" if report.solution.id == fit.best else f"the best is {fit.best}"
-    return f"Solution ID {report.solution.id} of 0 to {len(fit.path) - 1} ({best})"
+    return f"Solution ID {report.solution.id} of 0 to {len(fit.solutions) - 1} ({best})"

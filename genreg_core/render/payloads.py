@@ -6,11 +6,13 @@ Wherever `rows` is false, the reader may not see the data's rows, and nothing th
 import logging
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from genreg_core.errors import InputError
+from genreg_core.fitted import Fitted
+from genreg_core.inference.solution import Solution
 from genreg_core.render import cells
 from genreg_core.render.figures import plot_figure
 from genreg_core.render.path_figures import paths_payload
@@ -20,11 +22,8 @@ from genreg_core.report.blocks import Block, Plot, Table, Text
 from genreg_core.report.estimates import estimates_only
 from genreg_core.report.glossary import explain
 from genreg_core.report.path_plots import path_plots
+from genreg_core.report.report import Report
 from genreg_core.report.section import Section
-
-if TYPE_CHECKING:
-    from genreg_core.fitting import Fit
-    from genreg_core.report.report import Report
 
 Payload = dict[str, Any]
 Views = Mapping[str, View]
@@ -37,27 +36,27 @@ UNAVAILABLE = "This cannot be computed for the shown solution."
 _log = logging.getLogger(__name__)
 
 
-def visible_sections(report: "Report", rows: bool) -> list[Section]:
+def visible_sections(report: Report, rows: bool) -> list[Section]:
     allowed = [section for section in report.sections if rows or not section.shows_rows]
     return sorted(allowed, key=lambda section: (GROUP_ORDER.index(section.group), not section.opened))
 
 
-def lacks_study(fit: "Fit", section: Section) -> bool:
+def lacks_study(fit: Fitted, section: Section) -> bool:
     return section.study is not None and section.study not in fit.studies
 
 
-def overview_payload(fit: "Fit", rows: bool) -> Payload:
+def overview_payload(fit: Fitted, rows: bool) -> Payload:
     """What stays the same along the path."""
-    report = fit.report(fit.initial)
+    report = Report(Solution(fit, fit.initial))
     sections = visible_sections(report, rows)
     terms = list(fit.term_labels)
     return {
         "title": fit.title,
         "response": fit.spec.response,
-        "count": len(fit.path),
+        "count": len(fit.solutions),
         "best": fit.best,
         "initial": fit.initial,
-        "zones": fit.path["Zone"].tolist(),
+        "zones": fit.selection.zones,
         "heavy": len(fit.table) > HEAVY_ROWS,
         "terms": terms,
         "termColumns": [fit.term_columns.get(term, ()) for term in terms],
@@ -70,12 +69,12 @@ def overview_payload(fit: "Fit", rows: bool) -> Payload:
     }
 
 
-def plots_payload(fit: "Fit") -> Payload | None:
+def plots_payload(fit: Fitted) -> Payload | None:
     plots = path_plots(fit)
     return None if plots is None else paths_payload(plots)
 
 
-def head_payload(report: "Report", rows: bool) -> Payload:
+def head_payload(report: Report, rows: bool) -> Payload:
     """The notes and the headline statistics."""
     table = report.headline
     sets = cells.headings(table)[1:]
@@ -88,22 +87,22 @@ def head_payload(report: "Report", rows: bool) -> Payload:
     return {"notes": report.notes if rows else report.shareable_notes, "statistics": statistics}
 
 
-def nonzero_payload(report: "Report") -> str:
+def nonzero_payload(report: Report) -> str:
     """One bit for each of the fit's terms."""
-    nonzero = report.fit.coefficients.iloc[report.solution.id].reindex(report.fit.term_labels).to_numpy() != 0
+    nonzero = ~cells.dimmed_rows(estimates_only(report.solution)[0])
     return b64encode(np.packbits(nonzero).tobytes()).decode()
 
 
-def estimates_payload(report: "Report", views: Views) -> list[Payload]:
+def estimates_payload(report: Report, views: Views) -> list[Payload]:
     """The estimates alone, which are ready at once however large the fit."""
     return [block_payload(table, views) for table in estimates_only(report.solution)]
 
 
 def section_payload(
-    report: "Report", section: Section, rows: bool, render: Callable[[Sequence[Block]], list[Payload]]
+    report: Report, section: Section, rows: bool, render: Callable[[Sequence[Block]], list[Payload]]
 ) -> Payload:
     """A section's blocks, or why there are none. One that fails leaves the rest of the report standing."""
-    if lacks_study(report.fit, section):
+    if lacks_study(report.solution.fitted, section):
         return {"study": section.study}
     try:
         return {"blocks": render(report.blocks(section.title))}

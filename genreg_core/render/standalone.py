@@ -26,7 +26,7 @@ def standalone_html(report: "Report", rows: bool = False, opened: Sequence[str] 
         "style-src 'unsafe-inline'; img-src data: blob:"
     )
     return page.page_html(
-        title=f"Model of {report.fit.spec.response}",
+        title=f"Model of {report.solution.fitted.spec.response}",
         badge="Saved report, with data rows" if rows else "Saved report",
         head=f'<meta http-equiv="Content-Security-Policy" content="{policy}"><style>{page.style(False)}</style>',
         report_attributes='data-report-url="#report-content"',
