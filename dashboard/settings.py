@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-_PACKAGE = Path(__file__).resolve().parent
-ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
-"""A wheel holds the styles and scripts inside this package; a checkout holds them beside it."""
+from genreg_core.render.page import ASSETS as ASSETS
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8050

@@ -69,12 +69,14 @@ class Jobs:
         self._lock = threading.RLock()
         store.on_delete.append(self._drop)
 
-    def start_fit(self, analysis_id: str, keywords: dict[str, Any]) -> Job:
+    def start_fit(self, analysis_id: str, keywords: dict[str, Any], name: str | None = None) -> Job:
+        """Without a name, the fit is called by its title."""
         parse_spec(keywords)
         job = Job(new_id(), analysis_id, new_id(), "fit", keywords=keywords)
 
         def keep(saved: Path, title: str) -> None:
-            self._store.adopt_fit(analysis_id, saved, FitRecord(id=job.fit_id, name=title, keywords=keywords))
+            record = FitRecord(id=job.fit_id, name=name or title, keywords=keywords)
+            self._store.adopt_fit(analysis_id, saved, record)
 
         return self._start(job, tasks.fit_table, self._store.table_path(analysis_id), keep, keywords=keywords)
 
