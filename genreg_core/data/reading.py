@@ -9,8 +9,8 @@ import pandas as pd
 from genreg_core.data.cells.column import column_notes
 from genreg_core.data.contents import Contents
 from genreg_core.data.formats.signatures import reader_for
+from genreg_core.data.input_file import open_file
 from genreg_core.data.options import ReadOptions, parse_options
-from genreg_core.data.source import open_source
 
 EXTENSIONS = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".bz2", ".xz", ".zip"),
@@ -57,7 +57,7 @@ def preview(source: str | PathLike[str] | bytes, *, name: str | None = None, row
 
 
 def _read(source: str | PathLike[str] | bytes, name: str | None, options: ReadOptions, rows: int | None) -> Contents:
-    opened = open_source(source, name)
+    opened = open_file(source, name)
     return reader_for(opened)(opened, options, rows)
 
 

@@ -16,18 +16,18 @@ from genreg_core import limits
 from genreg_core.data.cells.words import CellKind, cell_kind, excerpt, tidy
 from genreg_core.data.contents import Contents, Grid, check_has_rows, read_grid
 from genreg_core.data.formats.dialect import NO_SEPARATOR, Head, lines_of, read_head, split_rows, to_utf8
+from genreg_core.data.input_file import InputFile, refusing_damage
 from genreg_core.data.layout.header import Header, find_header
 from genreg_core.data.layout.rows import LONGEST_FOOTER
 from genreg_core.data.options import ReadOptions
 from genreg_core.data.sizes import check_shape
-from genreg_core.data.source import Source, refusing_damage
 from genreg_core.errors import InputError, counted, listing
 
 PREVIEW_BYTES = 2**23
 _NOT_A_TABLE = re.compile(rb'\s*(<(!doctype|html|\?xml|table|meta)\b|\[?\s*\{\s*"[^"\n]*"\s*:)', re.IGNORECASE)
 
 
-def read_delimited(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_delimited(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     raw = source.read() if rows is None else source.read(PREVIEW_BYTES + 1)
     complete = rows is None or len(raw) <= PREVIEW_BYTES
     data, encoding = to_utf8(raw if complete else _whole_characters(raw), options.encoding)
@@ -69,7 +69,8 @@ def _read_grid(data: bytes, head: Head, header: Header, complete: bool) -> Grid:
     with refusing_damage("delimited text"):
         cells, uneven = _split(body, separator, usual_width)
     surplus = max(0, lines - cells.num_rows - len(uneven))
-    if surplus and data.find(b'"', start) >= 0 and _spans_lines(cells, uneven):
+    last_line = data[max(start, data.rfind(b"\n", start, end)) : end] if uneven else b""
+    if last_line.count(b'"') % 2 or (surplus and data.find(b'"', start) >= 0 and _spans_lines(cells, uneven)):
         surplus = 0
         if complete:
             _check_quotes(bytes(body), separator, _count_lines(data, 0, start) - 1)
@@ -81,11 +82,11 @@ def _read_grid(data: bytes, head: Head, header: Header, complete: bool) -> Grid:
 
 def _end_of_text(data: bytes) -> int:
     tail = data[-4096:]
-    return len(data) - len(tail) + len(tail.rstrip(b"\r\n\x00\x1a"))
+    return len(data) - len(tail) + len(tail.rstrip(b"\r\n \x00\x1a"))
 
 
 def _count_lines(data: bytes, start: int, end: int) -> int:
-    return 1 + (data.count(b"\n", start, end) or data.count(b"\r", start, end))
+    return 1 + max(data.count(ending, start, end) if ending in data else 0 for ending in (b"\n", b"\r"))
 
 
 def _check_estimate(lines: int, rows_per_line: float, width: int) -> None:
@@ -173,7 +174,8 @@ def _even_out(cells: pa.Table, uneven: dict[int, list[str]], width: int, header:
     for column in cells.columns[width:]:
         if (row := pc.index(pc.match_substring_regex(column, r"\S"), True).as_py()) >= 0:
             raise _too_long(int(even[row]), [cell[row].as_py() or "" for cell in cells.columns], width)
-    short = [row for row, written in uneven.items() if len(written) < width and _is_data(written)]
+    foot, last_even = total - LONGEST_FOOTER, even.max(initial=0)
+    short = [row for row, written in uneven.items() if len(written) < width and _is_data(written, row > last_even)]
     if cells.num_columns < width and any(header.names[cells.num_columns :]):
         short = sorted([*short, *even.tolist()])
     _report_short_rows([row for row in short if any(header.names[len(uneven.get(row, [])) :])], header, separator)
@@ -181,14 +183,15 @@ def _even_out(cells: pa.Table, uneven: dict[int, list[str]], width: int, header:
     table = pa.table(columns, names=[str(position) for position in range(width)])
     if not uneven:
         return table
-    rows = [_fitted(row, written, width, row >= total - LONGEST_FOOTER) for row, written in uneven.items()]
+    rows = [_fitted(row, written, width, row >= foot) for row, written in uneven.items()]
     restored = pa.table([pa.array(column, pa.string()) for column in zip(*rows, strict=True)], schema=table.schema)
     table = pa.concat_tables([table, restored])
     return table if min(uneven) == cells.num_rows else table.take(np.argsort(np.append(even, list(uneven))))
 
 
-def _is_data(written: list[str]) -> bool:
-    return len(written) > 1 or any(cell_kind(cell.strip()) is CellKind.VALUE for cell in written)
+def _is_data(written: list[str], below_the_table: bool) -> bool:
+    kinds = {cell_kind(tidy(cell)) for cell in written} - {CellKind.BLANK}
+    return CellKind.VALUE in kinds if below_the_table else bool(kinds)
 
 
 def _fitted(row: int, written: list[str], width: int, near_the_end: bool) -> list[str | None]:

@@ -123,8 +123,10 @@ def _is_one_column(lines: list[list[str]]) -> bool:
 
 
 def _merit(head: Head, skipped: int) -> float:
-    """How well a separator splits the rows: into equal numbers of cells that hold no other separator. 0 if not at all."""
+    """How well a separator splits the rows into equal numbers of clean cells; 0 if not at all."""
     rows = [row for row in head.rows[skipped:] if any(row)]
+    if not rows:
+        return 1  # Nothing but this separator.
     split = [row for row in rows if len(row) > 1]
     if not split or (len(split) < 0.3 * len(rows) and len(rows[0]) == 1):
         return 0

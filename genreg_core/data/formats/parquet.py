@@ -7,15 +7,15 @@ from pyarrow import parquet
 
 from genreg_core.data.contents import Contents
 from genreg_core.data.formats.typed import read_typed
+from genreg_core.data.input_file import InputFile, refusing_damage
 from genreg_core.data.options import ReadOptions
 from genreg_core.data.sizes import check_shape, check_unpacked_size
-from genreg_core.data.source import Source, refusing_damage
 
 ROWS_AT_A_TIME = 8192
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read_parquet(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_parquet(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     with refusing_damage("Parquet"), source.open() as stream:
         file = parquet.ParquetFile(stream, pre_buffer=False)
         metadata = file.metadata

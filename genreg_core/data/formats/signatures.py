@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import PurePath
 
 from genreg_core.data.contents import Contents
+from genreg_core.data.input_file import InputFile
 from genreg_core.data.options import ReadOptions
-from genreg_core.data.source import Source
 from genreg_core.errors import InputError
 
-Reader = Callable[[Source, ReadOptions, int | None], Contents]
+Reader = Callable[[InputFile, ReadOptions, int | None], Contents]
 """Takes the number of rows that a preview needs, or None for all."""
 
 # Readers are named, not imported, so that reading a CSV file loads none of the other formats' libraries.
@@ -34,7 +34,7 @@ _NOT_TABLES = {
 }
 
 
-def reader_for(source: Source) -> Reader:
+def reader_for(source: InputFile) -> Reader:
     start = source.read(512)
     for signature, kind in _NOT_TABLES.items():
         if re.match(signature, start):

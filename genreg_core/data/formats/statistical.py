@@ -9,30 +9,30 @@ import pyreadstat
 
 from genreg_core.data.contents import Contents
 from genreg_core.data.formats.typed import Labels, read_typed
+from genreg_core.data.input_file import InputFile, refusing_damage
 from genreg_core.data.options import ReadOptions
 from genreg_core.data.sizes import check_shape, check_unpacked_size
-from genreg_core.data.source import Source, refusing_damage
 from genreg_core.errors import InputError
 
 
-def read_spss(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_spss(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     return _read(pyreadstat.read_sav, "an SPSS file", source, options, rows)
 
 
-def read_spss_portable(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_spss_portable(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     # A portable file carries its own character table.
     return _read(pyreadstat.read_por, "an SPSS file", source, options.model_copy(update={"encoding": None}), rows)
 
 
-def read_stata(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_stata(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     return _read(pyreadstat.read_dta, "a Stata file", source, options, rows)
 
 
-def read_sas_transport(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_sas_transport(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     return _read(pyreadstat.read_xport, "a SAS transport file", source, options, rows)
 
 
-def read_sas(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_sas(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     """SAS keeps value labels in a catalog of their own, which is used when it lies beside the table."""
     formats: dict[str, Labels] = {}
     if not isinstance(source.content, bytes):
@@ -46,7 +46,7 @@ def read_sas(source: Source, options: ReadOptions, rows: int | None) -> Contents
 def _read(
     reader: Callable[..., Any],
     kind: str,
-    source: Source,
+    source: InputFile,
     options: ReadOptions,
     rows: int | None,
     formats: dict[str, Labels] | None = None,
@@ -69,7 +69,7 @@ def _read(
     return contents
 
 
-def read_jmp(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_jmp(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     try:
         import jmp_convert
     except ImportError:

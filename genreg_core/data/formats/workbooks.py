@@ -7,14 +7,21 @@ from datetime import date, time, timedelta
 from typing import IO, Any
 
 import pyarrow as pa
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from genreg_core import limits
 from genreg_core.data.contents import Contents, Grid, read_grid
+from genreg_core.data.input_file import BLOCK_BYTES, ZIP_SIGNATURE, InputFile, refusing_damage
 from genreg_core.data.layout.header import SAMPLED_ROWS, find_header
 from genreg_core.data.options import ReadOptions
 from genreg_core.data.sizes import check_shape, check_unpacked_size
-from genreg_core.data.source import BLOCK_BYTES, ZIP_SIGNATURE, Source, refusing_damage
 from genreg_core.errors import InputError, counted, quoted
 from genreg_core.spec import level_label
 
@@ -26,7 +33,7 @@ _COULD_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"\d,\d|\d\.\d{3}\.\d")
 
 
-def read_workbook(source: Source, options: ReadOptions, rows: int | None) -> Contents:
+def read_workbook(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     with refusing_damage("a workbook"), source.open() as stream:
         if source.read(4) == ZIP_SIGNATURE:
             _check_archive(stream)
@@ -86,7 +93,17 @@ def _named(wanted: str, names: list[str]) -> str:
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges or []
+    except MergedCellsNotLoaded:
+        return []
 
 
 def _largest(workbook: CalamineWorkbook, names: list[str]) -> CalamineSheet:
@@ -109,11 +126,11 @@ def _cells(sheet: CalamineSheet, most_rows: int | None) -> tuple[list[list[Any]]
     """The rows from the sheet's first, so that row numbers are those that the user sees."""
     if sheet.start is None:
         raise InputError(f"The sheet '{sheet.name}' is empty. Choose another.", "sheet")
-    check_shape(sheet.height, sheet.width)
+    check_shape(0, sheet.width)
     top, left = sheet.start
     rows: list[list[Any]] = sheet.to_python(nrows=most_rows)
     filled = 0
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in _merged_ranges(sheet):
         if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]

@@ -12,9 +12,11 @@ from genreg_core.errors import InputError, counted, listing
 
 SAMPLED_ROWS = 200
 SAMPLED_COLUMNS = 100
+LONG_PREAMBLE = 4
 
 _REMARK = re.compile(r"(#|//|```|sep=).+|.*:|```")
 _RULE = re.compile(r":?[-=]{3,}:?")
+_ROUGH_NUMBER = re.compile(r"[-<>≤≥~= ]*[.,]?\d")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|in .{1,12}|[-%#°]|°?[CFK]|.{1,6}/.{1,6}|units?|counts?|years?|yrs?|months?|days?|hours?|min|sec"
     r"|[kcmnµμuMG]?(m[23²³]?|g|s|l|L|Pa|V|A|W|Hz|N|J|mol|bar)|h|t|lbs?|oz|ft|in|mph|psi|ppm|ppb|rpm|mmHg|pcs"
@@ -41,7 +43,8 @@ class _Sample:
         self.rows = [[tidy(cell) for cell in row[:SAMPLED_COLUMNS]] for row in rows]
         self.kinds = [[cell_kind(cell) for cell in row] for row in self.rows]
         self.filled = [sum(map(bool, row)) for row in self.rows]
-        self.used = [index for index, count in enumerate(self.filled) if count]
+        self.with_text = [index for index, count in enumerate(self.filled) if count]
+        self.used = self._past_long_preamble()
         self.full = sorted(self.filled[index] for index in self.used)[3 * len(self.used) // 4] if self.used else 0
         wide = [index for index in self.used if self.is_wide(index)]
         later = zip_longest(*(self.kinds[index] for index in wide[len(wide) // 2 :]))
@@ -50,6 +53,14 @@ class _Sample:
             for column, kinds in enumerate(later)
             if kinds.count(CellKind.VALUE) >= max(1, kinds.count(CellKind.WORD))
         ]
+
+    def _past_long_preamble(self) -> list[int]:
+        """Instruments list their settings first, sometimes on more lines than the table has."""
+        rows = self.with_text
+        top = next((position for position, index in enumerate(rows) if self.filled[index] > 2), 0)
+        below = [self.filled[index] > 2 for index in rows[top + 1 :]]
+        is_table = below and 2 * sum(below) > len(below) and CellKind.VALUE not in self.kinds[rows[top]]
+        return rows[top:] if is_table and top >= LONG_PREAMBLE else rows
 
     def is_wide(self, index: int) -> bool:
         return 2 * self.filled[index] > self.full
@@ -65,6 +76,12 @@ class _Sample:
 
     def is_labels(self, index: int) -> bool:
         return len(self.over_values(index, CellKind.WORD)) >= max(1, len(self.over_values(index, CellKind.VALUE)))
+
+    def has_a_level(self, index: int) -> bool:
+        """Whether one of a row's words recurs below it, as a level does and a name does not."""
+        row, later = self.rows[index], self.rows[index + 1 :]
+        words = [column for column, kind in enumerate(self.kinds[index]) if kind is CellKind.WORD]
+        return any(other[column : column + 1] == [row[column]] for column in words for other in later)
 
     def names_every_value_column(self, index: int) -> bool:
         return len(self.over_values(index, CellKind.WORD)) == len(self.value_columns)
@@ -96,7 +113,7 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> Header
             f"Row {header.row} of the file was taken as the column names, though it holds numbers or dates. "
             "If it is data, set the option header_row to 0."
         )
-    if above := [next(filter(None, sample.rows[row])) for row in sample.used if row < top]:
+    if above := [next(filter(None, sample.rows[row])) for row in sample.with_text if row < top]:
         header.notes.insert(0, f"Skipped {counted(len(above), 'row')} above the table: {listing(map(excerpt, above))}.")
     return header
 
@@ -174,15 +191,12 @@ def _could_be_names(sample: _Sample, index: int) -> bool:
     if not sample.value_columns or sample.over_values(index, CellKind.WORD):
         return True
     values = sample.over_values(index, CellKind.VALUE)
-    if len(set(values)) < len(values) or sample.over_values(index, CellKind.CODE):
+    if len(set(values)) < len(values) or sample.over_values(index, CellKind.CODE) or sample.has_a_level(index):
         return False
-    row, later = sample.rows[index], sample.rows[index + 1 :]
-    words = [column for column, kind in enumerate(sample.kinds[index]) if kind is CellKind.WORD]
-    if any(other[column : column + 1] == [row[column]] for column in words for other in later):
-        return False
+    row, words = sample.rows[index], CellKind.WORD in sample.kinds[index]
     numbers = [number.with_point for number in map(parse_number, values) if number]
     if not numbers:
-        return len(values) >= 3 or bool(words)
+        return len(values) >= 3 or words
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
     in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     if words or not row[0]:
@@ -213,10 +227,11 @@ def _is_subheading(sample: _Sample, index: int) -> bool:
     cells, words = list(filter(None, sample.rows[index])), sample.over_values(index, CellKind.WORD)
     if cells and all(map(_RULE.fullmatch, cells)):
         return True
-    if CellKind.VALUE in sample.kinds[index] or not words:
+    if CellKind.VALUE in sample.kinds[index] or not words or any(map(_ROUGH_NUMBER.match, words)):
         return False
-    numbers_with_units = any(map(parse_number, words))
-    return not numbers_with_units and (_are_units(words) or len(set(words)) >= max(2, len(words) // 2))
+    if _are_units(words):
+        return True
+    return len(set(words)) >= max(2, len(words) // 2) and not sample.has_a_level(index)
 
 
 def _are_units(cells: list[str]) -> bool:

@@ -18,7 +18,7 @@ from genreg_core.data.cells.text_column import tidy_cells
 from genreg_core.data.cells.words import CellKind, cell_kind, excerpt
 from genreg_core.data.layout.header import SAMPLED_ROWS
 from genreg_core.data.layout.rows import drop_rows, rows_of
-from genreg_core.errors import counted, listing
+from genreg_core.errors import counted, listing, name_rows
 
 CHECKED_COLUMNS = 12
 LABEL_COLUMNS = 3
@@ -54,10 +54,19 @@ class _Checker:
 
     def verdicts(self, row: int, others: slice | list[int], statistic: Statistic) -> list[bool]:
         """For each of the row's numbers, whether it is that statistic of the other rows."""
+        return [_agrees(numbers[row], numbers[others], statistic) for numbers in self._columns(row)]
+
+    def adds_up(self, row: int, others: slice | list[int]) -> bool:
+        """A sum that merely repeats one of its terms, as 0 + 1 does, is no evidence."""
+        return self.holds(row, others, np.sum) and any(
+            _agrees(numbers[row], numbers[others], np.sum) and numbers[row] not in numbers[others]
+            for numbers in self._columns(row)
+        )
+
+    def _columns(self, row: int) -> list[Floats]:
         cells = rows_of(self._table, row, 1)[0]
         positions = [position for position, cell in enumerate(cells) if parse_number(cell)][:CHECKED_COLUMNS]
-        columns = map(self._numbers, positions)
-        return [_agrees(numbers[row], numbers[others], statistic) for numbers in columns if np.isfinite(numbers[row])]
+        return [numbers for numbers in map(self._numbers, positions) if np.isfinite(numbers[row])]
 
     def holds(self, row: int, others: slice | list[int], statistic: Statistic) -> bool:
         """A totals row often shows an average or a ratio under some columns, so most of its numbers must do."""
@@ -69,7 +78,7 @@ class _Checker:
 
 def _agrees(shown: float, values: Floats, statistic: Statistic) -> bool:
     values = values[np.isfinite(values)]
-    if len(values) < 2:
+    if len(values) < (1 if statistic is np.sum else 2):
         return False
     with np.errstate(all="ignore"):
         expected, size = statistic(values), np.abs(values).sum()
@@ -92,13 +101,16 @@ def drop_totals(table: pa.Table, conventions: Conventions) -> tuple[pa.Table, li
     checker = _Checker(table, conventions)
     closing = _closing_rows(table)
     end = min(closing, default=table.num_rows)
-    dropped = _subtotals(table, end, checker)
+    dropped, notes = _subtotals(table, end, checker)
     data: slice | list[int] = [row for row in range(end) if row not in dropped] if dropped else slice(end)
-    notes = []
     for row, (label, statistic) in sorted(closing.items()):
         since_subtotal = slice(max((at for at in dropped if at < end), default=-1) + 1, end)
-        above = slice(row)
-        if any(checker.holds(row, others, statistic) for others in (data, since_subtotal, above)):
+        if statistic is np.sum:
+            # Once subtotals have checked, the last one may be of a single row.
+            checks = checker.adds_up(row, data) or (bool(dropped) and checker.holds(row, since_subtotal, np.sum))
+        else:
+            checks = checker.holds(row, data, statistic)
+        if checks:
             dropped[row] = label
         elif statistic in (np.sum, np.mean) and not _is_a_level(table, label, end):
             notes.append(
@@ -131,7 +143,7 @@ def _is_a_level(table: pa.Table, label: str, end: int) -> bool:
     return any(label in row for row in rows_of(table, start, end - start))
 
 
-def _subtotals(table: pa.Table, end: int, checker: _Checker) -> dict[int, str]:
+def _subtotals(table: pa.Table, end: int, checker: _Checker) -> tuple[dict[int, str], list[str]]:
     """Totals among the data. All must check, since 'Total' may also be a level, such as a kind of surgery."""
     labels: dict[int, str] = {}
     for cells in table.slice(0, end).columns[:LABEL_COLUMNS]:
@@ -140,12 +152,20 @@ def _subtotals(table: pa.Table, end: int, checker: _Checker) -> dict[int, str]:
         matches = as_mask(pc.match_substring_regex(cells, rf"^\s*{_TOTAL}:?\s*$", ignore_case=True))
         labels |= {row: cells[row].as_py() for row in np.flatnonzero(matches)[: MOST_SUBTOTALS + 1].tolist()}
     if len(labels) > MOST_SUBTOTALS:
-        return {}
+        return {}, []
     rows = sorted(labels)
     if rows == [0]:
-        return labels if checker.holds(0, slice(1, end), np.sum) else {}
+        return labels if checker.adds_up(0, slice(1, end)) else {}, []
     groups = [slice(before + 1, row) for before, row in zip([-1, *rows], rows, strict=False)]
-    return labels if all(checker.holds(group.stop, group, np.sum) for group in groups) else {}
+    if not any(checker.adds_up(group.stop, group) for group in groups):
+        return {}, []
+    wrong = [group.stop for group in groups if not checker.holds(group.stop, group, np.sum)]
+    if not wrong:
+        return labels, []
+    if 2 * len(wrong) > len(groups):
+        return {}, []
+    note = f"There seem to be subtotals in {name_rows(rows)}, but the sums are off in {name_rows(wrong)}"
+    return {}, [f"{note}, so all were kept. Exclude them if they are not data."]
 
 
 def _starts_with_numbers(cells: pa.ChunkedArray) -> bool:
