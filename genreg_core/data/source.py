@@ -1,122 +1,100 @@
-"""The bytes to read, from a path or from memory, unpacked if they are compressed."""
+"""A table that remembers each column it has converted."""
 
-import bz2
-import gzip
-import lzma
-import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BytesIO
-from os import PathLike
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import Any
 
-from genreg_core.data.sizes import check_file_size, check_packed_file_size
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from genreg_core.arrays import Bools, Floats
+from genreg_core.data.columns import Levels, as_levels, as_numbers
 from genreg_core.errors import InputError, quoted
-
-ZIP_SIGNATURE = b"PK\x03\x04"
-BLOCK_BYTES = 2**22
-_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
-    (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
-    (b"\xfd7zXZ\x00",): lzma.open,
-}
-_DOCUMENT_MARKERS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
+from genreg_core.numerics.threads import lazy
+from genreg_core.spec import level_label
 
 
-@dataclass(frozen=True)
+def as_table(table: Any) -> pd.DataFrame:
+    """A caller's DataFrame with text for column names, and one type in each column."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}. Read a file with read_table first.")
+    table = table.copy(deep=False)
+    if not types.is_string_dtype(table.columns):
+        table.columns = pd.Index([str(name) for name in table.columns], dtype=str)
+    if not table.columns.is_unique:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise InputError(f"More than one column is named {quoted(repeated)}. Rename them.")
+    for name in table.columns[table.dtypes.to_numpy() == np.dtype(object)]:
+        table[name] = _typed(table[name])
+    return table
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    held = types.infer_dtype(column, skipna=True)
+    if held in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return pd.to_numeric(column).astype(float)
+    if held in ("date", "datetime"):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    return (column if held == "string" else column.map(level_label, na_action="ignore")).astype("str")
+
+
 class Source:
-    name: str
-    content: Path | bytes
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+        self._numbers: dict[str, Floats] = {}
+        self._levels: dict[str, Levels] = {}
+        self._last_block: tuple[Sequence[str], Floats] = ((), np.empty((len(table), 0)))
 
-    def open(self) -> IO[bytes]:
-        return BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+    def __len__(self) -> int:
+        return len(self.table)
 
-    def read(self, size: int = -1) -> bytes:
-        with self.open() as stream:
-            return stream.read(size)
+    @lazy
+    def names(self) -> list[str]:
+        return self.table.columns.tolist()
 
-    @contextmanager
-    def on_disk(self) -> Iterator[Path]:
-        """A path, for the libraries that read nothing else."""
-        if isinstance(self.content, Path):
-            yield self.content
-            return
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "table")
-            path.write_bytes(self.content)
-            yield path
+    @lazy
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
 
+    @lazy
+    def other_types(self) -> dict[str, Any]:
+        """The columns that are not plain numbers, with their types. Usually few, however wide the table."""
+        dtypes = self.table.dtypes.to_numpy()
+        suspects = np.flatnonzero(dtypes != np.dtype(float))
+        return {self.names[i]: dtypes[i] for i in suspects if dtypes[i].kind not in "iuf"}
 
-@contextmanager
-def refusing_damage(kind: str) -> Iterator[None]:
-    """Blame the file when a format's library fails. They raise all manner of errors, Rust panics among them."""
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:
-        reason = " ".join(str(error).split())[:150] or type(error).__name__
-        raise InputError(
-            f"The file cannot be read as {kind} ({reason}). It may be damaged, cut short or locked with a password. "
-            "Save it again, or save it as CSV."
-        ) from error
+    def select(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Shares the table's memory where the columns are neighbours."""
+        positions = np.fromiter(map(self._positions.__getitem__, columns), int, len(columns))
+        if positions.size and (np.diff(positions) == 1).all():
+            return self.table.iloc[:, positions[0] : positions[-1] + 1]
+        return self.table.iloc[:, positions]
 
+    def numbers(self, column: str) -> Floats:
+        if column not in self._numbers:
+            self._numbers[column] = as_numbers(self.table[column])
+        return self._numbers[column]
 
-def open_source(source: str | PathLike[str] | bytes, name: str | None) -> Source:
-    if isinstance(source, bytes | bytearray | memoryview):
-        check_file_size(len(source))
-        return _unpacked(Source(name or "table", bytes(source)))
-    path = Path(source).expanduser()
-    try:
-        with path.open("rb") as stream:
-            # A pipe can be read only once, and has no size to ask for.
-            content = path if path.is_file() else _read_pipe(stream)
-        check_file_size(path.stat().st_size)
-    except OSError as error:
-        raise InputError(f"Cannot open '{name or path}': {error.strerror}. Check the path.") from None
-    return _unpacked(Source(name or path.name, content))
+    def levels(self, column: str) -> Levels:
+        if column not in self._levels:
+            self._levels[column] = as_levels(self.table[column])
+        return self._levels[column]
 
+    def missing(self, column: str) -> Bools:
+        return self.levels(column).codes < 0 if column in self.other_types else np.isnan(self.numbers(column))
 
-def _read_pipe(stream: IO[bytes]) -> bytes:
-    content = BytesIO()
-    while block := stream.read(BLOCK_BYTES):
-        content.write(block)
-        check_file_size(content.tell())
-    return content.getvalue()
+    def block(self, columns: Sequence[str]) -> Floats:
+        """Rows x columns of numbers. The last one is kept, since checking and fitting ask for the same."""
+        known, block = self._last_block
+        if known != columns:
+            if self.other_types.keys().isdisjoint(columns):
+                block = self.select(columns).to_numpy(dtype=float)
+            else:
+                block = np.array([self.numbers(column) for column in columns]).T
+            self._last_block = (columns, block)
+        return block
 
-
-def _unpacked(source: Source) -> Source:
-    start = source.read(16)
-    if start.startswith(ZIP_SIGNATURE):
-        with (
-            refusing_damage("a workbook or a zip archive"),
-            source.open() as stream,
-            zipfile.ZipFile(stream) as archive,
-        ):
-            return source if _DOCUMENT_MARKERS & set(archive.namelist()) else _only_member(archive)
-    for signatures, decompress in _DECOMPRESSORS.items():
-        if start.startswith(signatures):
-            with refusing_damage("a compressed file"), source.open() as stream, decompress(stream) as unpacked:
-                # No header can be trusted for the size, so measure it before keeping anything.
-                while unpacked.read(BLOCK_BYTES):
-                    check_packed_file_size(unpacked.tell())
-                unpacked.seek(0)
-                return Source(PurePosixPath(source.name).stem, unpacked.read())
-    return source
-
-
-def _only_member(archive: zipfile.ZipFile) -> Source:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    ]
-    if len(members) != 1:
-        names = quoted(member.filename for member in members) or "nothing"
-        raise InputError(f"The zip archive holds {names}. Unpack it and choose one table.")
-    check_packed_file_size(members[0].file_size)
-    with archive.open(members[0]) as member:
-        return Source(members[0].filename, member.read(members[0].file_size))
+    def not_finite(self, columns: Sequence[str]) -> list[str]:
+        """Those of the numeric columns that hold a missing or an infinite value."""
+        totals = np.ones(len(self)) @ self.block(columns)
+        return [columns[i] for i in np.flatnonzero(~np.isfinite(totals))]

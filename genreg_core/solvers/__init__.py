@@ -1,1 +1,1 @@
-"""Arrays in, arrays out. The only package that uses numba."""
+"""Minimizes penalized losses over arrays. Knows no column names."""

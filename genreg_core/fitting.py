@@ -1,0 +1,112 @@
+"""The public way in: `fit`, and the Fit that it returns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genreg_core import storage
+from genreg_core.fitted import Fitted
+from genreg_core.inference.model import Model
+from genreg_core.inference.solution import Solution
+from genreg_core.notes import Note
+from genreg_core.numerics.threads import computing
+from genreg_core.preparing import constant_term_notes, prepare
+from genreg_core.progress import Progress, silent
+from genreg_core.report.report import Report
+from genreg_core.spec import parse_spec
+from genreg_core.studies import run_study
+from genreg_core.validation.selection import fit_and_select
+
+
+class DisplayedReport(Report):
+    """A report that prints as text and shows as HTML in a notebook."""
+
+    def __repr__(self) -> str:
+        from genreg_core.render.text import report_text
+
+        return report_text(self)
+
+    def _repr_html_(self) -> str:
+        from genreg_core.render.html import report_html
+
+        return report_html(self)
+
+
+class Fit(Fitted):
+    """A path of solutions. Wherever `solution` is None, the one shown first is meant: the best, by default."""
+
+    def __repr__(self) -> str:
+        return f"<Fit of '{self.spec.response}': {self.title}, best Solution ID {self.best} of 0 to {len(self.solutions) - 1}>"
+
+    @property
+    def _solution_ids(self) -> pd.Index:
+        return pd.RangeIndex(len(self.solutions), name="Solution ID")
+
+    @property
+    def path(self) -> pd.DataFrame:
+        columns = {
+            "Lambda": np.nan if self.solutions.lambdas is None else self.solutions.lambdas,
+            "Magnitude": self.magnitudes,
+            "Nonzero Terms": self.solutions.active.sum(axis=(1, 2)),
+            "Criterion": self.selection.criterion,
+            "Zone": self.selection.zones,
+        }
+        return pd.DataFrame(columns, index=self._solution_ids)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Solution ID x term, on the original scale."""
+        path = self.solutions
+        return pd.DataFrame(
+            self.by_row(path.terms, path.coefficients, path.theta), self._solution_ids, self.term_index, copy=False
+        )
+
+    def report(self, solution: int | None = None) -> Report:
+        return DisplayedReport(Solution(self, solution))
+
+    @computing()
+    def model(self, solution: int | None = None, *, with_covariance: bool = True) -> Model:
+        return Solution(self, solution).model(with_covariance=with_covariance)
+
+    def predict(self, table: pd.DataFrame, solution: int | None = None, *, intervals: bool = False) -> pd.DataFrame:
+        """A row for each row, with a Predicted column; NaN and a Reason where one cannot be scored."""
+        return self.model(solution, with_covariance=intervals).predict(table, intervals=intervals)
+
+    def run_study(self, name: str, progress: Progress = silent) -> None:
+        run_study(self, name, progress)
+
+    def save(self, location: storage.Location) -> None:
+        """The whole fit, with the columns that it used, for `load_fit`."""
+        storage.save_fit(self, location)
+
+    def save_model(self, location: storage.Location, solution: int | None = None) -> None:
+        """One solution as JSON, without any rows, for `load_model` and `genreg predict`."""
+        content = storage.model_json(self.model(solution))
+        with storage.replacing(location) as file:
+            file.write(content)
+
+
+@computing()
+def fit(table: pd.DataFrame, response: str | None = None, *, progress: Progress = silent, **keywords: Any) -> Fit:
+    """Fit a path of models. The keywords are the fields of `Spec`."""
+    progress(0.0, "Preparing the data")
+    data, notes = prepare(table, parse_spec({"response": response, **keywords}))
+    path, selection = fit_and_select(data, progress)
+    notes += [*constant_term_notes(data), *map(Note, (*path.notes, *selection.notes))]
+    return Fit(data, path, selection, tuple(notes), {})
+
+
+@computing()
+def load_fit(location: storage.Location) -> Fit:
+    return Fit(*storage.read_fit(location))
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from the cache, so that a user's first fit does not wait."""
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": generator.normal(size=30), "z": generator.normal(size=30), "y": generator.poisson(2, 30)}
+    )
+    for distribution in ("normal", "negative_binomial"):
+        fit(table, "y", distribution=distribution, grid_points=3).report().notes  # noqa: B018

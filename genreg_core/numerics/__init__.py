@@ -1,0 +1,1 @@
+"""Matrices, derivatives, special functions and threads. Knows nothing of models."""

@@ -1,0 +1,100 @@
+"""Matches a spec's column names to a table, and chooses the effects when the spec leaves them open."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from genreg_core.data.columns import ColumnFinder, stray_cells
+from genreg_core.data.source import Source
+from genreg_core.design.design import Effect, check_term_count
+from genreg_core.design.learning import is_identifier, level_kinds
+from genreg_core.errors import InputError, quoted
+from genreg_core.notes import Note
+from genreg_core.spec import Spec
+
+COLUMN_LISTS = ("categorical", "ordinal", "continuous")
+COLUMN_MAPS = ("levels", "reference", "merge_levels", "pool_rare", "splines", "transform")
+NEVER_EFFECTS = ("response", "response_upper", "censor", "validation_column")
+COUNTER_NAME = re.compile(
+    r"(?i)(^|[^a-z])(id|row|no|nr|num|number|index|obs|case|record|unnamed|column 1)([^a-z]|$)|^#$"
+)
+MOSTLY_EMPTY = 0.5
+
+
+def with_table_names(spec: Spec, source: Source) -> Spec:
+    find = ColumnFinder(source.names)
+    changes: dict[str, Any] = {role: find(column, role) for role, column in spec.roles.items()}
+    changes |= {key: tuple(find(column, key) for column in getattr(spec, key)) for key in COLUMN_LISTS}
+    changes |= {key: {find(column, key): value for column, value in getattr(spec, key).items()} for key in COLUMN_MAPS}
+    changes["filters"] = tuple(
+        rule.model_copy(update={"column": find(rule.column, "filters")}) for rule in spec.filters
+    )
+    for key in ("effects", "force"):
+        if effects := getattr(spec, key):
+            check_term_count(len(effects))
+            changes[key] = _named_effects(effects, find, key)
+    return spec.model_copy(update=changes)
+
+
+def _named_effects(effects: tuple[Effect, ...], find: ColumnFinder, key: str) -> tuple[Effect, ...]:
+    """Without repeats, in whatever order a product's columns were given."""
+    distinct: dict[Effect, Effect] = {}
+    for effect in effects:
+        if len(effect) == 1:
+            named: Effect = (find(effect[0], key),)
+            distinct[named] = named
+        else:
+            named = tuple(find(column, key) for column in effect)
+            distinct.setdefault(tuple(sorted(named)), named)
+    return tuple(distinct.values())
+
+
+def with_effects(spec: Spec, source: Source) -> tuple[Spec, list[Note]]:
+    notes: list[Note] = []
+    if spec.effects is None:
+        roles = set(spec.roles.values())
+        unusable = _unusable_columns(spec, source, tuple(column for column in source.names if column not in roles))
+        for reason in dict.fromkeys(unusable.values()):
+            columns = [column for column, own in unusable.items() if own == reason]
+            notes.append(Note(f"Left out of the effects, as {reason}: {quoted(columns)}.", private=True))
+        skipped = roles | unusable.keys()
+        spec = spec.model_copy(update={"effects": tuple((name,) for name in source.names if name not in skipped)})
+    else:
+        used = {column for effect in spec.effects for column in effect}
+        for role in NEVER_EFFECTS:
+            if (column := getattr(spec, role)) in used:
+                role_name = role.replace("_", " ").removesuffix(" column")
+                raise InputError(f"'{column}' is the {role_name} column. Remove it from the effects.", "effects")
+    if not spec.effects:
+        raise InputError(" ".join(["Choose at least one effect.", *(note.text for note in notes)]), "effects")
+    if spec.force:
+        by_columns = {tuple(sorted(effect)): effect for effect in spec.effects}
+        if absent := ["*".join(effect) for effect in spec.force if tuple(sorted(effect)) not in by_columns]:
+            raise InputError(
+                f"Only effects can be forced in, and the model lacks {quoted(absent)}. Add it first.", "force"
+            )
+        spec = spec.model_copy(update={"force": tuple(by_columns[tuple(sorted(effect))] for effect in spec.force)})
+    return spec, notes
+
+
+def _unusable_columns(spec: Spec, source: Source, columns: tuple[str, ...]) -> dict[str, str]:
+    kinds, unusable = level_kinds(source, spec), {}
+    numeric = tuple(column for column in columns if column not in kinds)
+    with_levels = [column for column in columns if column in kinds]
+    n_rows = (
+        float(np.nansum(source.numbers(spec.freq or spec.trials or ""))) if spec.freq or spec.trials else len(source)
+    )
+    for column in (*source.not_finite(numeric), *with_levels):
+        missing = source.missing(column).mean()
+        if missing > MOSTLY_EMPTY:
+            unusable[column] = "mostly empty"
+        elif column in kinds and column not in spec.pool_rare:
+            identifies = is_identifier(len(source.levels(column).labels), n_rows * (1 - missing))
+            if identifies and not stray_cells(source.table[column]).size:
+                unusable[column] = "identifiers"
+    block = source.block(numeric)
+    for i in np.flatnonzero((block[-1] - block[0] == len(block) - 1) & (len(block) > 2)):
+        if COUNTER_NAME.search(numeric[i]) and (np.diff(block[:, i]) == 1).all():
+            unusable[numeric[i]] = "identifiers"
+    return unusable

@@ -1,0 +1,86 @@
+"""Settles everything that a spec leaves open, and checks it against the table."""
+
+import numpy as np
+import pandas as pd
+
+from genreg_core.choices import check_combination, check_names, controls, default_validation
+from genreg_core.data.source import Source, as_table
+from genreg_core.design.learning import learn_design
+from genreg_core.errors import InputError, counted, quoted
+from genreg_core.families import FAMILIES
+from genreg_core.notes import Note
+from genreg_core.preparation.dataset import NO_FOLD, TRAINING, VALIDATION, Dataset
+from genreg_core.preparation.naming import with_effects, with_table_names
+from genreg_core.preparation.response import read_sample, suggest_distribution
+from genreg_core.preparation.rows import used_rows
+from genreg_core.spec import Spec
+from genreg_core.validation import VALIDATIONS, splits
+from genreg_core.validation.held_out import refuse_degenerate
+
+
+def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
+    check_names(spec)
+    source = Source(as_table(table))
+    notes = [Note(str(text), private=True) for text in table.attrs.get("notes", ())]
+    spec = with_table_names(spec, source)
+    if not len(source):
+        raise InputError("The table has no rows. Load one with data below its header.", "response")
+    spec, effect_notes = with_effects(spec, source)
+    rows, row_notes = used_rows(source, spec)
+    spec = spec.model_copy(update={"distribution": spec.distribution or suggest_distribution(source, spec, rows)})
+    spec = spec.model_copy(update={"validation": spec.validation or default_validation(spec)})
+    check_combination(spec)
+    family, validation = FAMILIES[spec.distribution or ""], VALIDATIONS[spec.validation or ""]
+    levels, sample = read_sample(source, spec, family, rows)
+    taken = controls(spec)
+    spec = spec.model_copy(
+        update={"event": levels[-1] if "event" in taken else None, "force": spec.force * ("force" in taken)}
+    )
+
+    strata = splits.strata_of(sample, categorical=bool(levels), has_zeros=family.measure in ("discrete", "mixed"))
+    sets = (
+        validation.sets(source, spec, rows, sample, strata)
+        if validation.sets
+        else splits.column_sets(source, spec, rows)
+    )
+    training = np.flatnonzero(sets == TRAINING)
+    folds = np.full(len(training), NO_FOLD)
+    if validation.folds:
+        folds = validation.folds(source, spec, rows[training], sample.take(training), strata[training])
+    elif (
+        validation.reads_column
+        and not (sets == VALIDATION).any()
+        and not (len(training) < len(rows) and "initial_solution" not in taken)
+    ):
+        folds = splits.column_folds(source, spec, rows[training])
+    elif validation.reads_column and not (sets == VALIDATION).any():  # a single model needs only its test set
+        spec = spec.model_copy(update={"validation": "none"})
+
+    counts = sample.freq if sample.trials is None else sample.freq * sample.trials
+    design = learn_design(source, spec, rows, counts, sample.mass * (sets == TRAINING))
+    data = Dataset(spec, source, design, levels, rows, sets, folds.astype(np.int32), sample)
+    _check_training_rows(data)
+    return data, [*notes, *effect_notes, *row_notes]
+
+
+def _check_training_rows(data: Dataset) -> None:
+    spec, problem = data.spec, data.problem
+    if len(data.problems) > 1:
+        where = f"that '{spec.validation_column}' marks" if spec.validation_column else "that Holdback leaves"
+        refuse_degenerate(data, problem, where, "validation")
+        if problem.sample.is_constant:
+            raise InputError(
+                f"'{spec.response}' has one value in the training rows {where}. Split them otherwise.", "validation"
+            )
+    if spec.fixed_slope is not None and (
+        data.design.n_terms > 1 or data.design.factor(data.design.columns[0]).kind != "numeric"
+    ):
+        raise InputError("A fixed slope needs a model with one continuous effect. Remove the others.", "fixed_slope")
+
+
+def constant_term_notes(data: Dataset) -> list[Note]:
+    constant = np.flatnonzero(~data.problem.scaling.varying)
+    if not constant.size:
+        return []
+    names = quoted(data.design.term_labels[term] for term in constant)
+    return [Note(f"Constant in the training rows, and so estimated as 0 ({counted(len(constant), 'term')}): {names}.")]

@@ -1,0 +1,135 @@
+"""A family's mean negative log-likelihood as a function of the scaled coefficients and the other parameters."""
+
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from genreg_core.arrays import Floats, Ints
+from genreg_core.families.base import Family
+from genreg_core.families.sample import Sample
+from genreg_core.numerics.jet import Jet
+from genreg_core.numerics.matrix import Sparse
+from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, lazy, summed
+from genreg_core.solvers.terms import Layout, ScaledTerms
+
+BLOCK_ROWS = 4096
+SPARSE_BLOCK_ROWS = 16_384
+
+
+class Loss:
+    """Takes many solutions in one pass over cache-sized blocks of rows, since memory, not arithmetic, is the limit."""
+
+    def __init__(
+        self,
+        terms: ScaledTerms,
+        family: Family,
+        sample: Sample,
+        base: Floats | None = None,
+        total_mass: float | None = None,
+    ) -> None:
+        """`base`, predictors x 1 x rows, is added to the linear predictors."""
+        self.terms, self.family, self.sample, self._base = terms, family, sample, base
+        self.layout = Layout(family.n_predictors, terms.matrix.n_terms, family.parameters)
+        self._total_mass = total_mass or float(sample.mass.sum())
+        self._share = sample.mass / -self._total_mass  # the sign turns a log-likelihood into a loss
+        self._equal_shares = bool(self._share.min() == self._share.max())
+
+    def columns(self, terms: Ints) -> "Loss":
+        return Loss(self.terms.columns(terms), self.family, self.sample, self._base)
+
+    @lazy
+    def _blocks(self) -> list["Loss"]:
+        most = SPARSE_BLOCK_ROWS if isinstance(self.terms.matrix, Sparse) else BLOCK_ROWS
+        slices = block_slices(len(self.sample), most if len(self.sample) > 2 * most else most // 2)
+        if not self.family.separable or len(slices) == 1:
+            return []
+        return [self._on_rows(rows) for rows in slices]
+
+    def _on_rows(self, rows: slice) -> "Loss":
+        base = None if self._base is None else self._base[..., rows]
+        return Loss(self.terms.rows(rows), self.family, self.sample.take(rows), base, self._total_mass)
+
+    def start(self) -> Floats:
+        """The family's guess at the model without slopes."""
+        guess, x = np.array(self.family.start(self.sample), dtype=float), np.zeros(self.layout.size)
+        self.layout.coefficients(x)[:, 0] = guess[: self.layout.n_predictors] * self.terms.scaling.intercept
+        self.layout.theta(x)[:] = guess[self.layout.n_predictors :]
+        return x
+
+    def phi(self, x: Floats) -> Floats:
+        return self.family.phi(self.layout.theta(x))
+
+    def likelihood(self, x: Floats) -> Jet:
+        """The rows' log-likelihoods at each row of x."""
+        eta = self.terms.times(self.layout.coefficients(x).swapaxes(0, 1))
+        for shift in (self._base, self.sample.offset):
+            if shift is not None:
+                eta += shift
+        return self.family.log_likelihood(self.sample, eta, self.layout.theta(x))
+
+    def by_row(self, values: Any, n_solutions: int = 1) -> Floats:
+        shape = (n_solutions, len(self.sample))
+        return values if np.shape(values) == shape else np.broadcast_to(values, shape)
+
+    def residuals(self, x: Floats) -> Floats:
+        """Solutions x predictors x rows: the derivatives, times phi, that the terms collect into a gradient."""
+        likelihood = self.likelihood(x)
+        slopes = [self.by_row(likelihood.first(k), len(x)) for k in range(self.layout.n_predictors)]
+        return np.stack(slopes, axis=1) * self._share * self.phi(x)[:, None, None]
+
+    def _evaluate_here(self, x: Floats, with_value: bool) -> Floats:
+        likelihood, layout = self.likelihood(x), self.layout
+        result = np.zeros((len(x), layout.size + 1))
+        for k in range(layout.n_predictors):
+            slope = self.by_row(likelihood.first(k), len(x))
+            collected = (
+                self.terms.collect(slope) * self._share[0]
+                if self._equal_shares
+                else self.terms.collect(slope * self._share)
+            )
+            layout.coefficients(result)[:, k] = collected
+        for i in range(len(layout.parameters)):
+            slope = self.by_row(likelihood.first(layout.n_predictors + i), len(x))
+            result[:, layout.n_coefficients + i] = slope @ self._share
+        if with_value:
+            result[:, -1] = self.by_row(likelihood.value, len(x)) @ self._share
+        return result
+
+    def _evaluate(self, x: Floats, with_value: bool) -> Floats:
+        if self._blocks:
+            return summed(lambda block: block._evaluate_here(x, with_value), self._blocks)
+        shares = even_slices(len(x), free_cores() if len(self.sample) > BLOCK_ROWS else 1)
+        return np.vstack(list(in_threads(lambda share: self._evaluate_here(x[share], with_value), shares)))
+
+    def gradients(self, x: Floats) -> Floats:
+        return self._evaluate(x, with_value=False)[:, :-1]
+
+    def value_and_gradient(self, x: Floats) -> tuple[float, Floats]:
+        (result,) = self._evaluate(x[None], with_value=True)
+        return float(result[-1]), result[:-1]
+
+    def hessian(self, x: Floats) -> Floats:
+        likelihood = self.likelihood(x[None])
+        hessian = self.cross_products(lambda one, other: self.by_row(likelihood.second(one, other))[0] * self._share)
+        if not self.family.separable:
+            hessian -= self.family.shared_information(likelihood, self.terms.dense) / self._total_mass
+        return hessian
+
+    def cross_products(self, weights_of: Callable[[int, int], Floats]) -> Floats:
+        """A symmetric matrix over the coordinates, from row weights for each pair of the likelihood's variables."""
+        layout = self.layout
+        width, n_predictors = 1 + layout.n_terms, layout.n_predictors
+        places = [slice(k * width, (k + 1) * width) for k in range(n_predictors)]
+        places += [slice(i, i + 1) for i in range(layout.n_coefficients, layout.size)]
+        products = np.empty((layout.size, layout.size))
+        for one, other in combinations_with_replacement(range(len(places)), 2):
+            weights = weights_of(one, other)
+            if other < n_predictors:
+                block = self.terms.gram(weights)
+            else:
+                block = self.terms.collect(weights)[:, None] if one < n_predictors else weights.sum(keepdims=True)
+            products[places[one], places[other]] = block
+            products[places[other], places[one]] = block.T
+        return products

@@ -1,0 +1,64 @@
+"""Means and covariances of the response and the terms: all that least squares needs of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genreg_core.arrays import Floats, Ints
+from genreg_core.numerics.matrix import Matrix
+from genreg_core.solvers.terms import Scaling
+
+CANCELLED = 1e-5
+
+
+@dataclass(frozen=True)
+class Moments:
+    mean: Floats
+    """The response's, and then the terms'."""
+    covariance: Floats
+
+    @classmethod
+    def of(cls, matrix: Matrix, response: Floats, mass: Floats) -> "Moments":
+        origin = np.concatenate([[response[np.argmax(mass)]], matrix.origin(mass)])
+        products = matrix.gram(mass / mass.sum(), origin[1:], np.stack([np.ones(len(mass)), response - origin[0]]))
+        shift = products[0, 1:]
+        return cls(origin + shift, products[1:, 1:] - np.outer(shift, shift))
+
+    def without(self, part: "Moments", share: float) -> "Moments | None":
+        """The moments of the other rows, given those of rows with this share of the weight.
+
+        None where the part held nearly all of a column's spread, so that only rounding error would be left.
+        """
+        gap, rest = part.mean - self.mean, 1 - share
+        covariance = (self.covariance - share * part.covariance) / rest - np.outer(share / rest**2 * gap, gap)
+        if (covariance.diagonal() * rest < CANCELLED * self.covariance.diagonal()).any():
+            return None
+        return Moments(self.mean - share / rest * gap, covariance)
+
+    def columns(self, terms: Ints) -> "Moments":
+        if len(terms) == len(self.mean) - 1 and (np.diff(terms) > 0).all():
+            return self
+        index = np.concatenate([[0], terms + 1]).astype(int)
+        return Moments(self.mean[index], self.covariance.take(index, axis=0).take(index, axis=1))
+
+    def normal_equations(self, scaling: Scaling) -> tuple[Floats, Floats]:
+        """The Gram matrix of the intercept and the scaled terms, and their mean products with the response."""
+        factors = np.concatenate([[1.0], scaling.inverse_scale])
+        gram = self.covariance * factors
+        gram *= factors[:, None]
+        if (offcentre := (self.mean - np.concatenate([[0.0], scaling.centre])) * factors)[1:].any():
+            gram += np.outer(offcentre, offcentre)
+        products = gram[0].copy()
+        products[0] = self.mean[0] * scaling.intercept
+        gram[0] = gram[:, 0] = 0
+        gram[0, 0] = scaling.intercept
+        return gram, products
+
+    def mean_squared_errors(self, coefficients: Floats) -> Floats | None:
+        """For each row of original-scale coefficients; None where a fit is too close to tell from rounding."""
+        weights = -coefficients
+        weights[:, 0] = 1
+        variance = np.einsum("ij,ij->i", weights @ self.covariance, weights)
+        if (variance < CANCELLED * (weights**2 @ self.covariance.diagonal())).any():
+            return None
+        return variance + (weights @ self.mean - coefficients[:, 0]) ** 2

@@ -1,0 +1,131 @@
+"""Follows a penalty's path from the null model.
+
+With many terms, a run of lambdas is solved on a working set, and one matrix product then checks every term left out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from genreg_core.arrays import Bools, Floats, Ints
+from genreg_core.errors import InputError
+from genreg_core.progress import Progress, portion
+from genreg_core.solvers.objectives import Objective
+from genreg_core.solvers.penalty import Penalty
+from genreg_core.solvers.terms import Layout
+
+RUN_LENGTH = 12
+FEWEST_CANDIDATES = 100
+SAFETY = 0.8
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Solutions on the scaled terms, over only the terms that some solution uses."""
+
+    terms: Ints
+    coefficients: Floats
+    """Solutions x predictors x (1 + terms)."""
+    theta: Floats
+
+    @classmethod
+    def joined(cls, runs: Sequence[tuple[Ints, Floats]], whole: Layout) -> "Trace":
+        """From runs of solutions, each on its own terms."""
+        parts = [(terms, whole.with_terms(len(terms)), x) for terms, x in runs]
+        used = [layout.slopes(x).any(axis=(0, 1)) for _, layout, x in parts]
+        union = np.unique(np.concatenate([terms[mask] for (terms, _, _), mask in zip(parts, used, strict=True)]))
+        coefficients, first = np.zeros((sum(len(x) for _, x in runs), whole.n_predictors, 1 + len(union))), 0
+        for (terms, layout, x), mask in zip(parts, used, strict=True):
+            places = np.concatenate([[0], 1 + np.searchsorted(union, terms[mask])])
+            coefficients[first : first + len(x), :, places] = layout.coefficients(x)[
+                ..., np.concatenate([[True], mask])
+            ]
+            first += len(x)
+        return cls(union, coefficients, np.concatenate([layout.theta(x) for _, layout, x in parts]))
+
+
+class Tracer:
+    def __init__(self, objective: Objective, forced: Bools) -> None:
+        self.objective, self.layout, self._forced = objective, objective.layout, forced
+        terms = np.flatnonzero(forced)
+        base = objective.restricted(terms)
+        fitted = base.unpenalized()
+        if fitted is None:
+            raise InputError(
+                "The model without penalized terms has no best fit, so there is no path to follow. "
+                "Force fewer effects, or choose another distribution.",
+                "force" if terms.size else "distribution",
+            )
+        self.null = np.zeros(self.layout.size)
+        self.null[self.layout.positions(terms)] = fitted
+        if objective.narrow:
+            self._null_gradient = self.layout.slopes(objective.gradients(self.null[None]))[0]
+        else:
+            self._null_gradient = objective.collect(base.residuals(fitted[None]))[0, :, 1:]
+        rounding = 1e-6 * np.abs(self.layout.slopes(self.null)).max(initial=0)
+        self._gradient_size = max(np.abs(self._null_gradient).max(), rounding, 1e-300)
+        self.tolerance = SAFETY * objective.precision * self._gradient_size
+
+    def largest_lambda(self, penalty: Penalty) -> float:
+        """The least lambda at which every penalized slope is zero."""
+        return float(penalty.entry_levels(self._null_gradient).max())
+
+    def trace(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> Trace:
+        """The solutions at these decreasing lambdas; fewer if one cannot be found."""
+        largest = self.largest_lambda(penalty)
+        n_null = int((lambdas >= largest).sum())
+        forced = np.flatnonzero(self._forced)
+        runs = [(forced, np.tile(self.null[self.layout.positions(forced)], (n_null, 1)))]
+        remaining = np.concatenate([[largest], lambdas[n_null:]])
+        if len(remaining) > 1 and self.objective.narrow:
+            solutions = self.objective.solve(penalty, remaining, self.null, self.tolerance, progress)
+            runs.append((np.arange(self.layout.n_terms), solutions))
+        elif len(remaining) > 1:
+            runs += self._screened_runs(penalty, remaining, progress)
+        return Trace.joined(runs, self.layout)
+
+    def _screened_runs(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> list[tuple[Ints, Floats]]:
+        runs, done, x = [], 0, self.null
+        levels, kept = penalty.entry_levels(self._null_gradient), self._forced
+        while done < len(lambdas) - 1:
+            run = lambdas[done : done + 1 + RUN_LENGTH]
+            terms = _working_set(levels, kept, run)
+            part, positions = self.objective.restricted(terms), self.layout.positions(terms)
+            watch = portion(progress, done / len(lambdas), (done + len(run)) / len(lambdas))
+            solutions = part.solve(penalty.restricted(terms, part.layout), run, x[positions], self.tolerance, watch)
+            if not len(solutions):
+                break
+            gradients = self.objective.collect(part.residuals(solutions))[..., 1:]
+            all_levels = penalty.entry_levels(gradients)
+            levels_inside = all_levels[:, terms]
+            all_levels[:, terms] = 0
+            slack = self.tolerance * lambdas[0] / self._gradient_size / 2
+            n_sound = int(
+                np.logical_and.accumulate(all_levels.max(axis=1) <= run[1 : 1 + len(solutions)] + slack).sum()
+            )
+            all_levels[:, terms] = levels_inside
+            if n_sound:
+                runs.append((terms, solutions[:n_sound]))
+                x = np.zeros(self.layout.size)
+                x[positions] = solutions[n_sound - 1]
+                done += n_sound
+            if n_sound == len(solutions) < len(run) - 1:
+                break
+            kept = self._forced | self.layout.slopes(x).any(axis=0)
+            if not n_sound:
+                kept[terms] = True  # the set only grows until a solution stands
+            # What the rejected solutions still wanted says more about the next ones than the last sound one does.
+            last = min(n_sound, len(solutions) - 1)
+            levels = (all_levels[last:] / np.maximum(run[1 + last : 1 + len(solutions), None], 1e-300)).max(axis=0)
+            levels *= max(lambdas[done], 1e-300)
+        return runs
+
+
+def _working_set(levels: Floats, kept: Bools, run: Floats) -> Ints:
+    """The kept terms, and the likeliest entrants among the others. Terms of one group share a level."""
+    room = max(FEWEST_CANDIDATES, int(1.5 * kept.sum()))
+    waiting = np.where(kept, 0, levels)
+    cut = np.partition(waiting, -room)[-room] if room < len(waiting) else 0
+    chosen = kept | (waiting >= max(cut, 2 * run[-1] - run[0], 1e-300))
+    return np.flatnonzero(chosen | np.isin(levels, levels[kept & (levels > 0)]))

@@ -1,0 +1,16 @@
+"""Slow work on a finished fit, done on request and then kept with it."""
+
+from collections.abc import Callable
+
+from genreg_core.fitted import Fitted, StudyResult
+from genreg_core.numerics.threads import computing
+from genreg_core.progress import Progress, silent
+
+STUDIES: dict[str, Callable[[Fitted, Progress], StudyResult]] = {}
+
+
+def run_study(fitted: Fitted, name: str, progress: Progress = silent) -> StudyResult:
+    if name not in fitted.studies:
+        with computing():
+            fitted.studies[name] = STUDIES[name](fitted, progress)
+    return fitted.studies[name]
