@@ -74,7 +74,8 @@ class Shown:
             """(canvas, [x, y]) => {
                 const { xaxis, yaxis } = canvas._fullLayout;
                 const box = canvas.getBoundingClientRect();
-                return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + (y === null ? 30 : yaxis.l2p(y))];
+                const down = y === null ? 30 : yaxis.l2p(y);
+                return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + down];
             }""",
             [float(x), y and float(y)],
         )

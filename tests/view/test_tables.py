@@ -63,7 +63,7 @@ def test_a_long_table_draws_only_what_is_in_sight(show, wide_fit):
     expect(selected(shown)).to_have_text(["x450"])
     expect(selected(shown)).to_be_in_viewport()
 
-    saved = pd.read_csv(shown.download(table.get_by_label("Download as CSV")), float_precision="round_trip")
+    saved = pd.read_csv(shown.download(table.get_by_label("Download as CSV")), converters={"Estimate": float})
     assert saved["Estimate"].tolist() == estimates.tolist()
 
     table.get_by_role("button", name="Hide zeroed").click()

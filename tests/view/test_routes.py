@@ -1,0 +1,122 @@
+"""What each viewer is sent, and what an exported file holds."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import genreg_core as gr
+from genreg_core.notes import Note
+from genreg_core.render import bundle
+from genreg_core.render.exports import EXPORTS
+from genreg_core.render.standalone import standalone_html
+from genreg_core.report import report as report_module
+from genreg_core.report.blocks import Text, Widget
+from genreg_core.report.section import Section
+
+SECRET = "cell-8f3a"
+
+
+def fail(error):
+    raise error
+
+
+@pytest.fixture
+def fit(monkeypatch):
+    extra = (
+        Section("Rows", lambda _: [Text("Rows", (SECRET,)), Widget("W", "probe", {})], shows_rows=True, opened=True),
+        Section("Refused", lambda _: fail(gr.InputError(SECRET))),
+        Section("Broken", lambda _: fail(ValueError(SECRET))),
+        Section("Slow", lambda _: [Text("Slow", ("studied",))], study="slow"),
+        Section("Folded", lambda solution: [Text("Folded", (f"at {solution.id}",))]),
+    )
+    usual = tuple(section for section in report_module.SECTIONS if section.opened)
+    monkeypatch.setattr(report_module, "SECTIONS", usual + extra)
+    random = np.random.default_rng(3)
+    table = pd.DataFrame(random.normal(size=(40, 3)), columns=["a", "b", "y"])
+    made = gr.fit(table.assign(y=table["y"] + table["a"]), response="y", grid_points=9)
+    made.notes = (Note("For everyone."), Note(SECRET, private=True))
+    return made
+
+
+@pytest.fixture
+def reader(services, stranger, share, fit):
+    def read_as(with_rows):
+        link = share(services, fit, with_rows=with_rows)
+        base, headers = f"/report/{link.analysis_id}/{link.fit_id}", {"X-GenReg-Link": link.token}
+
+        def read(path="", body=None, **ask):
+            query = {"ask": json.dumps(ask)} if path == "/step" else None
+            return stranger.open(
+                base + path, method="POST" if body else "GET", json=body, query_string=query, headers=headers
+            )
+
+        read.base, read.link = base, link
+        return read
+
+    return read_as
+
+
+def test_a_link_without_rows_is_sent_nothing_private(reader, client):
+    read = reader(with_rows=False)
+    ask = {"head": True, "sections": ["Refused", "Broken"]}
+    # The owner asks first, so a cache that forgot who asked would leak.
+    assert SECRET in client.get(f"{read.base}/step", query_string={"ask": json.dumps(ask)}).text
+    assert "Rows" in [section["title"] for section in client.get(read.base).json["lasting"]["sections"]]
+
+    overview, step = read().json, read("/step", **ask)
+    assert "Rows" not in [section["title"] for section in overview["lasting"]["sections"]]
+    assert overview["served"]["studies"] is None
+    assert not any(EXPORTS[export["name"]].shows_rows for export in overview["served"]["exports"])
+    assert step.json["head"]["notes"] == ["For everyone."]
+    assert SECRET not in step.text + read("/export/html").text
+    assert read("/step", sections=["Rows"]).status_code == 403
+    assert read("/query", {"solution": 0, "section": "Rows", "kind": "probe"}).status_code == 403
+    assert read("/query", {"solution": 0, "section": "Folded", "kind": "probe"}).status_code == 404
+    assert read("/export/html_rows").status_code == 403
+
+
+def test_a_link_with_rows_is_sent_them_but_its_file_holds_none_unless_asked(reader):
+    read = reader(with_rows=True)
+    assert read("/step", head=True).json["head"]["notes"] == ["For everyone.", SECRET]
+    assert SECRET in read("/step", sections=["Rows"]).text
+    assert SECRET in read("/export/html_rows").text
+    assert SECRET not in read("/export/html?opened=Rows").text
+
+
+def test_no_viewer_sets_off_a_study(reader, services):
+    read = reader(with_rows=True)
+    assert read("/step", sections=["Slow"]).json["sections"]["Slow"] == {"study": "slow"}
+    services.store.fit(read.link.analysis_id, read.link.fit_id).studies["slow"] = {}
+    assert "studied" in read("/step", sections=["Slow"]).text
+
+
+def test_bad_requests_get_plain_answers(reader, monkeypatch):
+    read = reader(with_rows=False)
+    for solution in (-1, 9, 10**30):
+        assert read("/step", solution=solution).json["error"] == "Choose a Solution ID from 0 to 8."
+    assert read("/step", views={"T": {"start": -5}}).status_code == 400
+    assert read("/export/html?solution=best").status_code == 400
+    assert read("/step", sections=["No such"]).status_code == 404
+    monkeypatch.setitem(EXPORTS, "html", replace(EXPORTS["html"], applies=lambda fit: False))
+    assert read("/export/html").status_code == 404
+
+
+def content_of(page):
+    return json.loads(re.search(r'id="report-content">(.*?)</script>', page)[1])
+
+
+def test_opened_sections_follow_in_the_file_and_the_others_are_kept_for_one_solution(fit):
+    steps = content_of(standalone_html(fit.report(4)))["steps"]
+    assert sorted(map(int, steps)) == list(range(9))
+    assert [solution for solution, step in steps.items() if "Folded" in step["sections"]] == ["4"]
+    steps = content_of(standalone_html(fit.report(4), opened=["Folded"]))["steps"]
+    assert steps["7"]["sections"]["Folded"]["blocks"][0]["paragraphs"] == ["at 7"]
+
+
+def test_a_file_past_its_size_keeps_the_shown_and_the_best_solution(fit, monkeypatch):
+    monkeypatch.setattr(bundle, "MOST_BYTES", 0)
+    assert content_of(standalone_html(fit.report(1)))["overview"]["saved"] == sorted({1, fit.best})
