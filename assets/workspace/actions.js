@@ -7,7 +7,7 @@
 
   dashboard.root = document.body.dataset.root;
   dashboard.set = (id, properties) => window.dash_clientside.set_props(id, properties);
-  dashboard.get = (id) => window.dash_component_api.getLayout(id)?.props ?? {};
+  dashboard.get = (id) => window.dash_component_api.getLayout(id).props;
 
   // The counter makes a repeated command a change, which is all that Dash reacts to.
   dashboard.post = (store, data) => dashboard.set(store, { data: { ...data, sequence: ++sequence } });
@@ -41,7 +41,7 @@
 
   // Every command says which fit is shown and where each red line stands.
   dashboard.send = async ({ store, ask: question, ...command }, entry = {}) => {
-    const context = { fit: dashboard.get("tabs").value, solutions: { ...dashboard.solutions } };
+    const context = { fit: dashboard.shownTab, solutions: { ...dashboard.solutions } };
     if (question && (entry = { value: await ask(question) }).value === null) return;
     dashboard.post(store, { ...context, ...command, ...entry });
   };

@@ -67,13 +67,26 @@
     );
   }
 
+  function onEdit(listener) {
+    document.addEventListener("change", listener);
+    return () => document.removeEventListener("change", listener);
+  }
+
   function optionElement({ value, label, reason }) {
     const why = reason && h("span", { className: "reason" }, h("span", { className: "dash" }, " – "), reason);
     return h("option", { key: String(value), value: String(value), disabled: Boolean(reason) }, label, why);
   }
 
-  dashboard.Select = (props) =>
-    useField(props, "select", (attributes, report) => {
+  dashboard.Select = (props) => {
+    const [reason, setReason] = React.useState(null);
+    const [withdrawn, why] = props.withdrawn ?? [];
+    React.useEffect(() => {
+      if (withdrawn === undefined || withdrawn !== props.value) return;
+      setReason(why);
+      props.setProps({ value: null });
+    }, [withdrawn]);
+    React.useEffect(() => onEdit(() => setReason(null)), []);
+    return useField({ ...props, hint: reason ?? props.hint }, "select", (attributes, report) => {
       const options = props.options || [];
       const groups = [...new Set(options.map((option) => option.group || ""))].map((group) => {
         const members = options.filter((option) => (option.group || "") === group).map(optionElement);
@@ -82,11 +95,13 @@
       const shown = String(props.value ?? props.fallback ?? "");
       const onChange = ({ target }) => {
         const value = options.find((option) => String(option.value) === target.value)?.value ?? null;
+        // Choosing what it would show anyway leaves it free to follow the other entries.
         report(value === props.fallback ? null : value);
       };
       const empty = props.placeholder && h("option", { value: "" }, props.placeholder);
       return h("select", { ...attributes, className: shown ? "input" : "input unset", value: shown, onChange }, empty, groups);
     });
+  };
 
   function suggestions(listId, typed) {
     const wanted = typed.toLowerCase();
@@ -125,7 +140,7 @@
 
   dashboard.Tick = (props) =>
     useField(props, "tick", (attributes, report) => {
-      const checked = Boolean(props.value) !== Boolean(props.inverted);
+      const checked = Boolean(props.value ?? props.fallback) !== Boolean(props.inverted);
       const onChange = ({ target }) => report(target.checked !== Boolean(props.inverted));
       return h("input", { ...attributes, type: "checkbox", checked, onChange });
     });

@@ -6,7 +6,7 @@
   const PASTED = "Pasted cells.tsv";
 
   const megabytes = (bytes) => `${(bytes / 2 ** 20).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
-  const shownFit = () => (document.getElementById("pane-fit")?.hidden === false ? dashboard.get("tabs").value : null);
+  const shownFit = () => (document.getElementById("pane-fit")?.hidden === false ? dashboard.shownTab : null);
 
   // Resolves to the finished request, or to null if the user cancels. fetch cannot report an upload's progress.
   function put(path, parameters, file, working) {

@@ -107,6 +107,7 @@
   }
 
   function show({ id, kind }) {
+    dashboard.shownTab = id;
     for (const pane of document.querySelectorAll(".panes > .pane")) pane.hidden = pane.id !== `pane-${kind}`;
     if (kind === "fit") placeReport(latest.fits.find((fit) => fit.id === id));
     const place = kind === "fit" || kind === "job" ? { fit: id, solution: dashboard.solutions[id] } : { tab: id };

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -41,6 +42,17 @@ class Column:
 
     def levels(self) -> LevelProfile:
         return profile_levels(self.cells, self.setting("levels") or (), self.setting("merge_levels"))
+
+    def parts(self, level: str) -> list[str]:
+        """The cells that make up a level. Filters name these, since they come before any merging."""
+        merges = self.setting("merge_levels") or {}
+        return [
+            cell for cell in dict.fromkeys([level, *merges]) if merges.get(cell, cell) == level and cell in self._cells
+        ]
+
+    @cached_property
+    def _cells(self) -> frozenset[str]:
+        return frozenset(profile_levels(self.cells).counts)
 
     def condition(self, operator: str) -> list[str]:
         mine = (each for each in self.held.get("filters", ()) if each["column"] == self.name)
@@ -100,7 +112,7 @@ def _move_level(column: Column, sent: dict[str, Any]) -> Changes:
 
 
 def _merged(column: Column, renamed: dict[str, str]) -> Changes:
-    """Rename levels as they now stand, in the merges and in everything else that names them."""
+    """Rename levels as they now stand, in the merges, the order and the reference."""
 
     def follow(levels: Any) -> list[str]:
         return list(dict.fromkeys(renamed.get(level, level) for level in levels or ()))
@@ -112,7 +124,7 @@ def _merged(column: Column, renamed: dict[str, str]) -> Changes:
         merge_levels={cell: level for cell, level in merges.items() if cell != level},
         levels=follow(column.setting("levels")),
         reference=renamed.get(reference, reference),
-    ) | column.with_condition("not in", follow(column.condition("not in")))
+    )
 
 
 def _rename_level(column: Column, sent: dict[str, Any]) -> Changes:
@@ -120,21 +132,16 @@ def _rename_level(column: Column, sent: dict[str, Any]) -> Changes:
 
 
 def _unmerge(column: Column, _: dict[str, Any]) -> Changes:
-    """What was said of a merged level is said of each of its parts, or dropped if it can name only one."""
-    merges, cells = column.setting("merge_levels") or {}, profile_levels(column.cells).counts
-
-    def parts(levels: Any) -> list[str]:
-        return [cell for level in levels or () for cell in cells if merges.get(cell, cell) == level]
-
-    reference = column.setting("reference")
-    return column.with_settings(
-        merge_levels=None, levels=parts(column.setting("levels")), reference=reference if reference in cells else None
-    ) | column.with_condition("not in", parts(column.condition("not in")))
+    """A merged level's parts take its place in the order, and the first of them is the reference if it was."""
+    order = [cell for level in column.setting("levels") or () for cell in column.parts(level)]
+    reference = next(iter(column.parts(column.setting("reference"))), None)
+    return column.with_settings(merge_levels=None, levels=order, reference=reference)
 
 
 def _keep_level(column: Column, sent: dict[str, Any]) -> Changes:
-    dropped = [level for level in column.condition("not in") if level != sent["level"]]
-    return column.with_condition("not in", dropped if sent["value"] else [*dropped, sent["level"]])
+    parts = column.parts(sent["level"])
+    others = [cell for cell in column.condition("not in") if cell not in parts]
+    return column.with_condition("not in", others if sent["value"] else [*others, *parts])
 
 
 def _bound(column: Column, sent: dict[str, Any]) -> Changes:

@@ -1,4 +1,4 @@
-"""The Model Comparison tab: a row for each fit at its red line, ranked only among those that it can be compared with."""
+"""The Model Comparison tab: a row for each fit, at its red line."""
 
 from typing import Any
 

@@ -37,22 +37,23 @@ class _Field(_Own):
 class Select(_Field):
     """`options` have a value and a label, and may have a group and a reason for being disabled.
 
-    While the value is None it shows the option `fallback`, or else the `placeholder`.
+    While the value is None it shows the option `fallback`, or else the `placeholder`. `withdrawn` is a value that it
+    must give up, and the reason to show.
     """
 
-    properties = (*_Field.properties, "options", "fallback", "placeholder")
+    properties = (*_Field.properties, "options", "fallback", "placeholder", "withdrawn")
 
 
 class TextInput(_Field):
-    """`suggests` is the id of a PickList whose labels complete what is typed. One that `waits` reports whole entries."""
+    """`suggests` names a PickList whose labels complete what is typed. One that `waits` reports whole entries."""
 
     properties = (*_Field.properties, "placeholder", "search", "suggests", "waits")
 
 
 class Tick(_Field):
-    """An `inverted` box is ticked when its value is false."""
+    """An `inverted` box is ticked when its value is false. `fallback` stands for a value of None."""
 
-    properties = (*_Field.properties, "inverted")
+    properties = (*_Field.properties, "inverted", "fallback")
 
 
 class Fault(_Own):

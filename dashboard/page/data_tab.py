@@ -15,6 +15,7 @@ from dashboard.store import Analysis
 from genreg_core.arrays import Bools
 from genreg_core.data.columns import default_kind
 from genreg_core.errors import InputError, counted, listing, name_rows
+from genreg_core.spec import parse_spec
 
 WINDOW_COLUMNS = 100
 """The grid holds this many columns at a time, so a block of rows stays small however wide the table is."""
@@ -117,9 +118,11 @@ def register(app: Dash, services: Services) -> None:
 
 
 def kept_rows(table: pd.DataFrame, held: dict[str, Any]) -> Bools:
-    from genreg_core.design.rows import chosen_rows
+    from genreg_core.data.source import Source
+    from genreg_core.preparation.rows import wanted_rows
 
-    return chosen_rows(table, held)
+    conditions = {name: held.get(name, ()) for name in ("filters", "exclude_rows")}
+    return wanted_rows(Source(table), parse_spec({"response": "", **conditions}))
 
 
 def _conditions(held: dict[str, Any]) -> list[html.Span]:

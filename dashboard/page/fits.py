@@ -39,11 +39,9 @@ def activity(services: Services, analysis_id: str, **news: Any) -> dict[str, Any
 
 def tab_names(analysis: Analysis) -> dict[str, str]:
     """Each fit's name, numbered where an earlier fit has the same."""
-    names: dict[str, str] = {}
-    for fit in analysis.fits:
-        numbered = (f"{fit.name} ({number})" for number in range(2, len(analysis.fits) + 2))
-        names[fit.id] = next(name for name in (fit.name, *numbered) if name not in names.values())
-    return names
+    from genreg_core.report.comparison import numbered
+
+    return dict(zip((fit.id for fit in analysis.fits), numbered(fit.name for fit in analysis.fits), strict=True))
 
 
 def launch(
@@ -146,7 +144,9 @@ def register(app: Dash, services: Services) -> None:
                     if job.active and job.fit_id == sent["fit"]:
                         jobs.cancel(job.id)
             case _:
-                form.fill(controls, _settings(services, analysis_id, sent), store.table(analysis_id).columns.tolist())
+                form.fill(
+                    controls, form.within_columns(_settings(services, analysis_id, sent), store.table(analysis_id))
+                )
                 return no_update
         return activity(services, analysis_id)
 
@@ -157,7 +157,9 @@ def _settings(services: Services, analysis_id: str, sent: dict[str, Any]) -> dic
     if sent["action"] == "recall":
         show_toast("The form now holds this fit's settings.")
         return keywords
-    active = services.store.fit(analysis_id, sent["fit"]).active_effects(sent["solutions"].get(sent["fit"]))
+    fit = services.store.fit(analysis_id, sent["fit"])
+    solution = fit.report(sent["solutions"].get(sent["fit"])).solution
+    active = [fit.design.effects[effect] for effect in solution.active_effects]
     if not active:
         raise InputError("This solution has no active effects. Drag the red line to the right first.")
     show_toast(f"The form now holds this fit's {counted(len(active), 'active effect')}. Choose a method and press Go.")

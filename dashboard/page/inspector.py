@@ -182,6 +182,8 @@ def _level(column: Column, profile: LevelProfile, level: str) -> html.Div:
         for arrow, way, by, end in (("↑", "up", -1, iter), ("↓", "down", 1, reversed))
     ]
     keeping = Tick(
-        label=f"Keep {level}", value=level not in column.condition("not in"), sends=edit("keep_level", **about)
+        label=f"Keep {level}",
+        value=not set(column.parts(level)) <= set(column.condition("not in")),
+        sends=edit("keep_level", **about),
     )
     return html.Div([keeping, share, *moves], className="row level")

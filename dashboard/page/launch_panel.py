@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import Dash, Input, Output, html, no_update
 
-from dashboard.page import fits, form
+from dashboard.page import fits, form, menus
 from dashboard.page.components import Fault, fold, panel, show_fault
 from dashboard.services import Services
 from genreg_core.errors import InputError
@@ -71,7 +71,7 @@ def register(app: Dash, services: Services) -> None:
         prevent_initial_call=True,
     )
     def go(_: int, analysis_id: str, *state: Any) -> Any:
-        keywords = form.keywords_to_fit(services.store.table(analysis_id), form.entered(*state))
+        keywords = menus.keywords_to_fit(services, analysis_id, form.entered(*state))
         try:
             return fits.launch(services, analysis_id, keywords)
         except InputError as error:

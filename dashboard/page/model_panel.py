@@ -37,6 +37,6 @@ def layout(entries: Entries) -> html.Section:
         entries.choice("event", "Event Level"),
         entries.number("quantile", "Quantile"),
         rarer,
-        dcc.Store(id="menus", data={}),
+        dcc.Store(id="menus"),
         style="model",
     )

@@ -1,4 +1,4 @@
-"""The Scatterplot tab, for one continuous predictor. Each button launches an ordinary fit, which is then drawn on it."""
+"""The Scatterplot tab, for one continuous predictor. Each button launches an ordinary fit, and draws it."""
 
 from typing import Any
 

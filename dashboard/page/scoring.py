@@ -34,7 +34,7 @@ def blueprint(services: Services) -> Blueprint:
             table = gr.read_table(path, name=request.args.get("filename", "Upload.csv"), **options)
         scores = fit.predict(table, solution, intervals=True)
         notes = [f"It was read with this analysis's {CARRIED_OPTIONS[name]}." for name in options]
-        outcome = _outcome(len(table), int(scores["Predicted"].isna().sum()), solution, [*table.attrs["notes"], *notes])
+        outcome = _outcome(len(table), int((scores["Reason"] != "").sum()), solution, [*table.attrs["notes"], *notes])
         content = safe_csv(table.join(scores, lsuffix=" (in file)"))
         # The byte order mark tells Excel that the text is UTF-8.
         return Response(
@@ -50,5 +50,5 @@ def _outcome(rows: int, unscored: int, solution: int, notes: list[str]) -> dict[
     if len(notes) > MOST_NOTES:
         shown.append(f"Open the file as an analysis to read {counted(len(notes) - MOST_NOTES, 'more note')}.")
     if unscored:
-        shown.insert(0, f"{counted(unscored, 'row')} could not be scored. The file gives the reason beside each.")
+        shown.insert(0, f"{counted(unscored, 'row')} could not be scored. The Reason column says why.")
     return {"summary": f"{counted(rows - unscored, 'row')} scored at Solution ID {solution}.", "notes": shown}

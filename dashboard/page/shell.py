@@ -14,6 +14,7 @@ from dashboard.page import (
     home,
     import_dialog,
     launch_panel,
+    menus,
     model_panel,
     scatter_tab,
     share_dialog,
@@ -72,7 +73,8 @@ def _name(analysis: Analysis) -> html.Button:
 
 def _workspace(services: Services, analysis: Analysis, route: dict[str, Any]) -> html.Div:
     table = services.store.table(analysis.id)
-    entries = form.Entries(services.store.draft(analysis.id), table.columns.tolist())
+    draft = form.within_columns(services.store.draft(analysis.id), table)
+    entries = form.Entries(draft, table.columns.tolist(), menus.settled(services, analysis.id, draft))
     head = [
         home.brand(),
         html.Span("/", className="slash", **aria(hidden="true")),
@@ -88,7 +90,7 @@ def _workspace(services: Services, analysis: Analysis, route: dict[str, Any]) ->
         data_tab.layout(analysis),
         *fits.panes(),
         comparison_tab.layout(),
-        scatter_tab.layout(form.scatter_pair(table, entries.values)),
+        scatter_tab.layout(menus.scatter_pair(table, draft)),
     ]
     return html.Div(
         [
@@ -100,7 +102,7 @@ def _workspace(services: Services, analysis: Analysis, route: dict[str, Any]) ->
             import_dialog.layout(analysis),
             dcc.Store(id="analysis", data=analysis.id),
             dcc.Store(id="analysis-command"),
-            dcc.Store(id="held", data=entries.held),
+            dcc.Store(id="held", data=form.held_part(draft)),
         ],
         className="workspace",
     )

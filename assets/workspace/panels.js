@@ -1,9 +1,22 @@
-// What the lists of columns and effects show. It is worked out here, so that long lists stay in the browser.
+// The left panel's callbacks that run in the browser, so that long lists need not travel to the server and back.
 (function (dashboard, callbacks, GenReg) {
   "use strict";
   const KINDS = ["continuous", "categorical", "ordinal"];
   const counted = (count, noun) => `${GenReg.whole(count)} ${noun}${count === 1 ? "" : "s"}`;
   const key = (effect) => JSON.stringify(effect.toSorted());
+
+  callbacks.applyMenus = (menus, controls) => {
+    if (!menus) return;
+    const update = (id, wanted) => {
+      const now = dashboard.get(id);
+      const differs = (name) => JSON.stringify(wanted[name] ?? null) !== JSON.stringify(now[name] ?? null);
+      if (Object.keys(wanted).some(differs)) dashboard.set(id, wanted);
+    };
+    for (const id of controls.filter(({ setting }) => setting in menus.controls)) {
+      update(id, { withdrawn: null, ...menus.controls[id.setting] });
+    }
+    update("scatter-pair", { data: menus.pair });
+  };
 
   callbacks.searchColumns = (text) => text ?? "";
 
