@@ -11,7 +11,7 @@
 
   class Paths {
     constructor(report, payload) {
-      Object.assign(this, { report, payload, x: payload.x, zoom: null, wholeCurve: false });
+      Object.assign(this, { report, payload, x: payload.x, zoom: null, wholePath: false, wholeCurve: false });
       this.spans = new Map(payload.terms.map(([term, trace, start, stop]) => [term, { trace: payload.path.data[trace], start, stop }]));
       this.path = new GenReg.Stage(this, "Solution Path", payload.path, false);
       this.validation = payload.validation && new GenReg.Stage(this, "Validation Plot", payload.validation.figure, true);
@@ -45,7 +45,13 @@
       );
       this.unzoom = button("Reset zoom", "quiet small", () => this.#setZoom(null));
       this.unzoom.hidden = true;
-      path.tools.prepend(el("span", { class: "hint" }, this.payload.caption), this.unzoom);
+      const lengthen = GenReg.toggleButton("Whole path", (on) => {
+        this.wholePath = on;
+        this.showSolution();
+      });
+      lengthen.hidden = this.x.every((x) => x <= this.payload.xEnd);
+      lengthen.dataset.help = "Also show the last solutions, whose large estimates would squash the rest.";
+      path.tools.prepend(el("span", { class: "hint" }, this.payload.caption), this.unzoom, lengthen);
       path.canvas.addEventListener("click", (event) => {
         const term = this.#termAt(event);
         if (term !== undefined) report.pick(term, event);
@@ -75,7 +81,7 @@
 
     // The axis grows to reach the unpenalized solution when that is shown, but never shrinks under the pointer.
     showSolution() {
-      const beyond = this.x[this.report.solution] > this.payload.xEnd;
+      const beyond = this.wholePath || this.x[this.report.solution] > this.payload.xEnd;
       const extent = beyond || (this.report.dragging && this.extent === "whole") ? "whole" : "near";
       if (extent !== this.extent) this.draw();
       this.extent = extent;

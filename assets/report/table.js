@@ -29,7 +29,7 @@
       this.title = payload.title;
       this.view = { start: 0, sort: null, descending: false, nonzero: false, find: "", reveal: null };
       this.turnedOn = new Set();
-      this.widths = new Map();
+      this.widths = new GenReg.ColumnWidths();
       this.head = el("tr");
       this.body = el("tbody", { onclick: (event) => this.#clicked(event) });
       this.table = el("table", { class: "gr-table", "aria-label": payload.title }, el("thead", {}, this.head), this.body);
@@ -49,6 +49,7 @@
       this.element.classList.toggle("gr-partly-fresh", pending !== null);
       if (outline !== this.outline) this.#drawHead();
       this.outline = outline;
+      if (payload.dims) this.zeroToggle.hidden = false;
       this.frame.setCaptions(payload.captions);
       this.#arrange();
       if (this.view.reveal !== null && !payload.complete) this.#scrollTo(this.view.reveal);
@@ -79,6 +80,7 @@
       const label = `Find in ${this.title}`;
       this.finder = el("input", { class: "input small", type: "search", placeholder: "Find", "aria-label": label, oninput });
       this.zeroToggle = GenReg.toggleButton("Hide zeroed", (nonzero) => this.#setView({ nonzero }));
+      this.zeroToggle.hidden = true;
       this.columnMenu = menu(iconButton("columns", "Choose columns"), () => this.#columnChoices());
       const copy = async () => GenReg.copyText(await this.#text("\t"), "Copied the table");
       const download = async () => {
@@ -110,17 +112,15 @@
     }
 
     #drawHead() {
-      const { columns, size, dims } = this.payload;
+      const { columns, size } = this.payload;
       this.columns = columns
         .map((column, place) => ({ ...column, place }))
         .filter((column) => !column.optional || this.turnedOn.has(column.name));
       this.head.replaceChildren(...this.columns.map((column) => this.#heading(column)));
       this.body.replaceChildren();
-      this.sized = null;
       this.scrolls = size > MOST_ROWS_UNSCROLLED;
       this.scroller.style.height = this.scrolls ? `${(ROWS_IN_SIGHT + 1.5) * ROW_HEIGHT}px` : "";
       this.finder.hidden = !this.scrolls;
-      this.zeroToggle.hidden = !dims;
       this.columnMenu.hidden = !columns.some((column) => column.optional);
       this.element.classList.toggle("gr-wide", this.columns.length > 4);
       this.#showSort();
@@ -153,7 +153,8 @@
       const find = this.view.find.toLowerCase();
       const kept = rows.filter(([texts, , dimmed]) => !(nonzero && dimmed) && (!find || texts[0].toLowerCase().includes(find)));
       const place = this.payload.columns.findIndex(({ name }) => name === sort);
-      return place < 0 ? kept : kept.sort(comparison(place, descending));
+      if (place >= 0) return kept.sort(comparison(place, descending));
+      return this.payload.nonzeroFirst ? kept.sort(([, , a], [, , b]) => a - b) : kept;
     }
 
     #arrange() {
@@ -178,14 +179,14 @@
       const first = windowed ? clamp(this.view.start, 0, this.total - WINDOW_ROWS) : 0;
       const rows = this.printed ?? (windowed ? this.rows.slice(first, first + WINDOW_ROWS) : this.rows);
       this.firstDrawn = this.printed ? 0 : this.offset + first;
-      this.sheet.style.height = this.scrolls ? `${(this.total + 1) * ROW_HEIGHT + 2}px` : "";
+      this.sheet.style.minHeight = this.scrolls ? `${(this.total + 1) * ROW_HEIGHT + 2}px` : "";
       this.table.style.setProperty("--skipped", `${this.firstDrawn * ROW_HEIGHT}px`);
       this.table.ariaRowCount = this.total + 1;
       this.empty.hidden = this.total > 0;
       const help = new Map(this.payload.rowHelp);
       while (this.body.children.length > rows.length) this.body.lastChild.remove();
       rows.forEach((row, i) => this.#paintRow(this.body.children[i] ?? this.body.appendChild(this.#newRow()), row, help));
-      this.#fitColumns(rows);
+      this.widths.fit(this, rows);
       this.#markSelected();
     }
 
@@ -205,22 +206,6 @@
         setText(line.children[i], texts[place]);
         line.children[i].classList.toggle("gr-awaited", Boolean(this.pending?.[place]) && !dimmed);
       });
-    }
-
-    // Columns only ever widen, so that nothing shifts sideways during a drag.
-    #fitColumns(rows) {
-      const widths = this.columns.map(({ name, place, right }) => {
-        const longest = rows.reduce((most, [texts]) => Math.max(most, texts[place].length), 0);
-        const isTerm = place === 0 && this.payload.listsTerms;
-        const needed = Math.max(name.length * 6.7 + 24, Math.min(longest, this.scrolls ? 40 : 56) * (right ? 8.2 : 7.3) + (isTerm ? 42 : 24));
-        this.widths.set(name, Math.ceil(Math.max(needed, right ? 92 : 0, this.widths.get(name) ?? 0)));
-        return this.widths.get(name);
-      });
-      if (String(widths) === this.sized) return;
-      this.sized = String(widths);
-      const total = widths.reduce((sum, width) => sum + width, 0);
-      widths.forEach((width, i) => (this.head.children[i].style.width = `${(100 * width) / total}%`));
-      this.element.style.setProperty("--natural-width", `${total}px`);
     }
 
     #makeSelectable() {

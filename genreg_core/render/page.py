@@ -3,6 +3,7 @@
 from html import escape
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
 _ROOT = Path(__file__).parents[2]
 # A wheel keeps the assets inside the dashboard package; a checkout keeps them at its top.
@@ -23,6 +24,7 @@ def style(widgets: bool) -> str:
 
 def page_html(title: str, badge: str, head: str, report_attributes: str, scripts: str) -> str:
     """A page with one report under a slim bar. Only the title and the badge are escaped here."""
+    logo = f"data:image/svg+xml,{quote((ASSETS / 'workspace' / 'logo.svg').read_text(encoding='utf-8'))}"
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -31,11 +33,14 @@ def page_html(title: str, badge: str, head: str, report_attributes: str, scripts
 <meta name="referrer" content="no-referrer">
 <meta name="robots" content="noindex">
 <title>{escape(title)} · GenReg</title>
-<link rel="icon" href="data:,">
+<link rel="icon" href="{logo}">
 {head}
 </head>
 <body class="gr-page">
-<header class="gr-page-bar"><b>GenReg</b><span>{escape(title)}</span><span class="badge">{escape(badge)}</span></header>
+<header class="gr-page-bar">
+<img src="{logo}" width="22" height="22" alt=""><b>GenReg</b>
+<span>{escape(title)}</span><span class="badge">{escape(badge)}</span>
+</header>
 <noscript><p class="notice warning">This report needs JavaScript.</p></noscript>
 <main {report_attributes}></main>
 {scripts}

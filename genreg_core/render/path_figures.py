@@ -15,13 +15,17 @@ if TYPE_CHECKING:
 MOST_PATHS = 1000
 ZONE_COLOURS = {"green": "rgba(0,158,115,0.24)", "yellow": "rgba(240,210,60,0.26)"}
 ZONE_HEIGHTS_SHOWN = 5
+LONGEST_TAIL = 2.5
 
 
 def paths_payload(plots: "PathPlots") -> dict[str, Any]:
     x = np.asarray(plots.x, dtype=float)
-    near = x <= plots.x_end
+    x_end = _axis_end(plots, x)
+    near = x <= x_end
     sizes = np.abs(plots.estimates[near]).max(axis=0, initial=0)
     drawn = np.argsort(-sizes, kind="stable")[:MOST_PATHS]
+    # Colours are dealt out in this order, so the terms that matter in the first solution shown differ in colour.
+    drawn = drawn[np.argsort(-np.abs(plots.estimates[plots.initial, drawn]), kind="stable")]
     estimates = plots.estimates[:, drawn]
     traces, spans = _path_traces(x, estimates)
     near_y, whole_y = _padded(np.append(estimates[near], 0)), _padded(np.append(estimates, 0))
@@ -29,7 +33,7 @@ def paths_payload(plots: "PathPlots") -> dict[str, Any]:
     caption = f"The {len(drawn):,} largest of {len(sizes):,} paths" if len(drawn) < len(sizes) else ""
     return {
         "x": x,
-        "xEnd": float(plots.x_end),
+        "xEnd": x_end,
         "ranges": {
             "near": {"x": _padded(x[near], 0.02), "y": near_y},
             "whole": {"x": _padded(x, 0.02), "y": whole_y},
@@ -40,6 +44,12 @@ def paths_payload(plots: "PathPlots") -> dict[str, Any]:
         "validation": None if plots.criterion is None else _validation(plots, x, np.asarray(plots.criterion), near),
         "help": {name: explain(name) for name in ("Solution Path", "Validation Plot", "Green zone", "Yellow zone")},
     }
+
+
+def _axis_end(plots: "PathPlots", x: Floats) -> float:
+    """Among correlated terms the last few penalized solutions can leap too, and squash the rest as badly."""
+    reach = LONGEST_TAIL * max(np.quantile(x, 0.9, method="higher"), x[plots.best], x[plots.initial])
+    return float(min(plots.x_end, x[x <= reach].max()) if reach > 0 else plots.x_end)
 
 
 def _padded(values: Floats, share: float = 0.06) -> list[float]:

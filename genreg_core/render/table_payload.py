@@ -60,7 +60,9 @@ def table_outline(table: Table) -> dict[str, Any]:
         "rowHelp": [[label, text] for label in explained if (text := explain(str(label)))],
         "size": len(table.frame),
         "listsTerms": table.lists_terms,
-        "dims": len(table.dimmed) > 0,
+        "dims": any(table.dimmed),
+        # Otherwise the top of a long table would be a screen of zeros.
+        "nonzeroFirst": len(table.dimmed) > MOST_ROWS_SENT_WHOLE,
         "captions": table.captions,
     }
 
@@ -72,13 +74,14 @@ def row_payloads(table: Table, positions: Ints) -> list[Any]:
 
 
 def _ordered(table: Table, view: View) -> Ints:
-    kept = ~cells.dimmed_rows(table) if view.nonzero else np.ones(len(table.frame), dtype=bool)
+    dimmed = cells.dimmed_rows(table)
+    kept = ~dimmed if view.nonzero else np.ones(len(table.frame), dtype=bool)
     if view.find:
         kept &= table.frame.index.astype(str).str.contains(view.find, case=False, regex=False)
     positions = np.flatnonzero(kept)
     names = cells.headings(table)
     if view.sort not in names:
-        return positions
+        return positions[np.argsort(dimmed[positions], kind="stable")]
     column = names.index(view.sort)
     values = table.frame.iloc[:, column - 1].array if column else table.frame.index.array
     keys = pd.Series(values).iloc[positions]

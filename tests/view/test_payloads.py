@@ -28,7 +28,9 @@ def labels(table, **view):
 
 
 def test_a_long_table_is_sent_a_window_at_a_time(long_table):
-    assert labels(long_table, start=120) == [f"x{i}" for i in range(120, 120 + WINDOW_ROWS)]
+    nonzero_first = [f"x{i}" for i in sorted(range(1000), key=lambda i: i % 100 != 7)]
+    assert labels(long_table) == nonzero_first[:WINDOW_ROWS]
+    assert labels(long_table, start=120) == nonzero_first[120 : 120 + WINDOW_ROWS]
     assert labels(long_table, start=5000)[-1] == "x999"
     assert "x640" in labels(long_table, reveal="x640")
     assert len(labels(long_table, whole=True)) == 1000

@@ -64,7 +64,7 @@ def test_a_long_table_draws_only_what_is_in_sight(show, wide_fit):
     expect(selected(shown)).to_be_in_viewport()
 
     saved = pd.read_csv(shown.download(table.get_by_label("Download as CSV")), converters={"Estimate": float})
-    assert saved["Estimate"].tolist() == estimates.tolist()
+    assert dict(zip(saved["Term"], saved["Estimate"], strict=True)) == estimates.to_dict()
 
     table.get_by_role("button", name="Hide zeroed").click()
     table.get_by_role("button", name="Estimate", exact=True).click()
