@@ -1,7 +1,9 @@
 """Puts the web application together: the guard first, then the JSON routes, the reports and the page."""
 
 import logging
+import threading
 import time
+from importlib import import_module
 
 from flask import Flask, Response, g, request
 
@@ -15,6 +17,8 @@ from dashboard.settings import ASSETS
 
 LARGEST_BODY = 64 * 2**20
 """For requests other than uploads. A form with 50,000 effects is far smaller."""
+SLOW_MODULES = ("genreg_core.fitting", "genreg_core.choices", "dashboard.report.reading")
+_importing = threading.Lock()
 request_log = logging.getLogger("genreg.requests")
 
 
@@ -24,6 +28,7 @@ def create_app(services: Services) -> Flask:
     public(app.view_functions["static"])
     app.before_request(_start_clock)
     app.before_request(Guard(app, services.settings, services.key, services.links).check)
+    app.before_request(_await_statistics)
     explain_errors(app)
     app.register_blueprint(api.blueprint(services))
     app.register_blueprint(report.blueprint(services))
@@ -37,6 +42,18 @@ def create_app(services: Services) -> Flask:
         return response
 
     return app
+
+
+def load_statistics() -> None:
+    """Import what the first page does without. Two threads that enter scipy by different doors can deadlock."""
+    with _importing:
+        for module in SLOW_MODULES:
+            import_module(module)
+
+
+def _await_statistics() -> None:
+    if request.method != "GET" or "analysis_id" in (request.view_args or {}):
+        load_statistics()
 
 
 def _start_clock() -> None:

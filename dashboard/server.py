@@ -10,7 +10,7 @@ from typing import Any
 from waitress import create_server, wasyncore
 
 from dashboard.addresses import local_url
-from dashboard.app import create_app
+from dashboard.app import create_app, load_statistics
 from dashboard.screening import screening_channel
 from dashboard.services import open_services
 from dashboard.settings import DEFAULT_PORT, Settings
@@ -58,7 +58,7 @@ class Server:
     def run(self) -> None:
         """Serve until `stop` or an interrupt, then end the workers."""
         try:
-            self.services.jobs.executor.start()
+            threading.Thread(target=self._warm_up, daemon=True).start()
             while not self._stopping.is_set():
                 wasyncore.loop(timeout=0.5, map=self._channels, use_poll=True, count=1)
         finally:
@@ -69,6 +69,11 @@ class Server:
 
     def stop(self) -> None:
         self._stopping.set()
+
+    def _warm_up(self) -> None:
+        """One after the other, which leaves a core to the browser that is loading the first page."""
+        load_statistics()
+        self.services.jobs.executor.start()
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

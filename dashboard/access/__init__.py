@@ -1,5 +1,5 @@
 """Who may do what. One guard checks every request; a route that declares no rule needs the key."""
 
-from dashboard.access.rules import Grant, current_grant, public, row_viewer, viewer
+from dashboard.access.rules import Grant, current_grant, public, viewer
 
-__all__ = ["Grant", "current_grant", "public", "row_viewer", "viewer"]
+__all__ = ["Grant", "current_grant", "public", "viewer"]

@@ -84,7 +84,7 @@ def _offered_token() -> str | None:
 def _covers(link: Link, rule: Rule) -> bool:
     arguments = request.view_args or {}
     return (
-        (rule == "viewer" or (rule == "row_viewer" and link.with_rows))
+        rule == "viewer"
         and request.method in READING_METHODS
         and ("token" in arguments or "analysis_id" in arguments)
         and arguments.get("analysis_id", link.analysis_id) == link.analysis_id

@@ -8,7 +8,7 @@ from flask import g
 
 from dashboard.store.records import Link
 
-Rule = Literal["public", "viewer", "row_viewer", "key"]
+Rule = Literal["public", "viewer", "key"]
 View = TypeVar("View", bound=Callable[..., Any])
 _ATTRIBUTE = "genreg_rule"
 
@@ -33,13 +33,11 @@ def public(view: View) -> View:
 
 
 def viewer(view: View) -> View:
-    """The key, or a link to the analysis and fit that the route's arguments name. The route changes nothing."""
+    """The key, or a link to the analysis and fit that the route's arguments name.
+
+    The route must change nothing, and must withhold rows unless `current_grant().with_rows`.
+    """
     return _declare(view, "viewer")
-
-
-def row_viewer(view: View) -> View:
-    """As `viewer`, but the link's owner must have shared the rows."""
-    return _declare(view, "row_viewer")
 
 
 def rule_of(view: Callable[..., Any] | None) -> Rule:

@@ -9,7 +9,6 @@ import threading
 import webbrowser
 from contextlib import closing, suppress
 from http.client import HTTPConnection
-from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -19,9 +18,6 @@ from dashboard.access.key import Key
 from dashboard.addresses import outside_url
 from dashboard.settings import Settings
 from genreg_core.errors import InputError
-
-IMPORT_AFTER_SECONDS = 1.5
-"""The first page is painted before the server spends time on loading the statistics."""
 
 
 def set_up_log(requests: bool) -> None:
@@ -43,9 +39,6 @@ def run_server(settings: Settings, port: int | None, file: Path | None, browser:
             place["analysis"] = server.services.store.create(file.name, content).id
     _greet(settings, server.url, server.services.key, place, browser)
     _describe_reach(settings, server.port)
-    importing = threading.Timer(IMPORT_AFTER_SECONDS, import_module, ["genreg_core.fitting"])
-    importing.daemon = True
-    importing.start()
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: server.stop())
     server.run()

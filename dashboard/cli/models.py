@@ -120,7 +120,9 @@ def predict(
     for note in table.attrs.get("notes", ()):
         click.echo(f"Note: {note}", err=True)
     scored = loaded.predict(table, intervals=intervals)
-    _deliver(safe_csv(scored if only_predictions else table.join(scored, lsuffix=" (in file)")), output)
+    if not only_predictions:
+        scored = table.rename(columns={name: f"{name} (in file)" for name in scored}).join(scored)
+    _deliver(safe_csv(scored), output)
 
 
 def _read_table(file: Path, values: dict[str, Any]) -> "pd.DataFrame":

@@ -1,7 +1,8 @@
 """Command-line options made from a pydantic schema, so that a new keyword needs no code here."""
 
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -42,12 +43,12 @@ class SchemaOption(click.Option):
         return given
 
     def _items(self, text: str, columns: frozenset[str]) -> list[Any]:
-        if text not in columns and text.startswith(("[", "{")):
+        products = self.schema["items"].get("type") == "array"
+        items = _split(text, columns, products)
+        if text.startswith(("[", "{")) and items[0][0] not in columns:
             parsed = self._json(text)
             return parsed if isinstance(parsed, list) else [parsed]
-        items = _split(text, ",", columns)
-        is_effects = self.schema["items"].get("type") == "array"
-        return [_split(item, "*", columns) for item in items] if is_effects else list(items)
+        return items if products else [name for [name] in items]
 
     def _pairs(self, text: str, columns: frozenset[str]) -> Iterable[tuple[str, Any]]:
         cuts = [at for at, character in enumerate(text) if character == "="]
@@ -57,8 +58,9 @@ class SchemaOption(click.Option):
         if not cuts:
             raise InputError(f"{self.opts[0]} takes {self.metavar}, not '{text}'.")
         cut = cuts[0] if cut is None else cut
-        value = text[cut + 1 :]
-        return [(text[:cut], _split(value, ",", frozenset()) if self._values.get("type") == "array" else value)]
+        column, value = text[:cut], text[cut + 1 :]
+        is_list = self._values.get("type") == "array"
+        return [(column, [level.strip() for level in value.split(",")] if is_list else value)]
 
     def _json(self, text: str) -> Any:
         try:
@@ -91,16 +93,18 @@ def _help(field: Schema) -> str:
     return f"{description} Default: {'on' if default is True else default}."
 
 
-def _split(text: str, separator: str, columns: frozenset[str]) -> list[str]:
-    return [part for part in _parts(text.split(separator), separator, columns) if part]
-
-
-def _parts(pieces: list[str], separator: str, columns: frozenset[str]) -> Iterator[str]:
-    """A column's name stays whole even if it holds the separator: the longest run of pieces that is a name wins."""
-    longest = 1 + max((name.count(separator) for name in columns), default=0)
+def _split(text: str, columns: frozenset[str], products: bool = False) -> list[list[str]]:
+    """The items between commas, each as its factors. A column's name stays whole even if it holds a separator."""
+    pieces = re.split("([,*])" if products else "(,)", text)  # Text and separators alternate.
+    most_pieces = 1 + 2 * max((name.count(",") + name.count("*") for name in columns), default=0)
+    items: list[list[str]] = [[]]
     start = 0
     while start < len(pieces):
-        ends = range(min(len(pieces), start + longest), start, -1)
-        end = next((end for end in ends if separator.join(pieces[start:end]).strip() in columns), start + 1)
-        yield separator.join(pieces[start:end]).strip()
-        start = end
+        ends = range(min(len(pieces), start + most_pieces), start, -2)
+        end = next((end for end in ends if "".join(pieces[start:end]).strip() in columns), start + 1)
+        if name := "".join(pieces[start:end]).strip():
+            items[-1].append(name)
+        if pieces[end : end + 1] == [","]:
+            items.append([])
+        start = end + 1
+    return [item for item in items if item]

@@ -85,6 +85,8 @@ class Jobs:
             self._store.adopt_studies(analysis_id, fit_id, saved)
 
         source = self._store.fit_path(analysis_id, fit_id)
+        if study not in {section.study for section in self._store.fit(analysis_id, fit_id).report().sections}:
+            raise InputError("This fit has no such study.", "name")
         with self._lock:
             for job in self.of(analysis_id):
                 if job.active and (job.fit_id, job.study) == (fit_id, study):

@@ -3,7 +3,6 @@
 import tempfile
 import time
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,9 +67,7 @@ class DaskExecutor(JobExecutor):
             progress.set((0.0, "Waiting for a worker of the cluster"))
             sent = self._client.scatter(source, hash=False, timeout=CONNECT_SECONDS)
             remote = self._client.submit(_run_on_copy, call.task, sent, call.arguments, name, pure=False)
-            while not future.stopping.is_set():
-                with suppress(TimeoutError):
-                    distributed.wait(remote, timeout=POLL_SECONDS)
+            while not future.stopping.wait(POLL_SECONDS):
                 if remote.done():
                     return remote.result()
                 fraction, stage = progress.get(timeout=CONNECT_SECONDS)

@@ -94,7 +94,7 @@ class JobExecutor(Executor):
 
     def start(self) -> None:
         with self._lock:
-            if not self._started:
+            if not self._started and not self._closing.is_set():
                 self._started = True
                 for thread in self._threads:
                     thread.start()

@@ -307,12 +307,12 @@ def _stage_table(table: "pd.DataFrame", folder: Path) -> dict[str, Any]:
 
 
 def _load_fit(path: Path) -> "gr.Fit":
+    if not path.exists():
+        raise damage("This fit's saved file")
     try:
         return gr.load_fit(path)
-    except InputError as error:  # Link holders may read this, so it names no folder.
-        raise Unreadable(str(error).replace(str(path), path.name)) from None
-    except OSError:
-        raise damage("This fit's saved file") from None
+    except InputError as error:
+        raise Unreadable(str(error)) from None
 
 
 def _table_bytes(table: "pd.DataFrame") -> int:
