@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genreg_core.data.cells.column import Column
-from genreg_core.data.cells.conventions import find_conventions
+from genreg_core.data.cells.conventions import Conventions
 from genreg_core.data.cells.conversion import convert_columns
 from genreg_core.data.columns import ColumnFinder
-from genreg_core.data.layout.header import SAMPLED_ROWS, Header
+from genreg_core.data.layout.header import Header
 from genreg_core.data.layout.names import unique_names
-from genreg_core.data.layout.rows import drop_empty_rows, drop_footer, drop_repeated_headers, rows_of
+from genreg_core.data.layout.rows import drop_empty_rows, drop_footer, drop_repeated_headers
 from genreg_core.data.layout.totals import drop_totals
 from genreg_core.data.options import ReadOptions
 from genreg_core.data.sizes import check_shape
@@ -36,10 +36,11 @@ class Grid:
 
     header: Header
     cells: pa.Table
-    """Strings, null where empty, with at least a column for each name."""
+    """A column for each name: strings, or floats where a large file had only plain numbers."""
+    conventions: Conventions
+    assumptions: list[str]
     complete: bool
     """False when only the start of the file was read."""
-    separator: str | None = None
     blank_lines: int = 0
 
 
@@ -53,7 +54,8 @@ def check_has_rows(rows: int) -> None:
         raise InputError("The file has column names but no rows of data below them.", "header_row")
 
 
-def read_grid(grid: Grid, options: ReadOptions) -> Contents:
+def read_grid(grid: Grid) -> Contents:
+    conventions, options = grid.conventions, grid.conventions.options
     table, empty_rows = drop_empty_rows(grid.cells)
     notes = list(grid.header.notes)
     if empty_rows := empty_rows + grid.blank_lines:
@@ -62,13 +64,11 @@ def read_grid(grid: Grid, options: ReadOptions) -> Contents:
     table, footer = drop_footer(table) if grid.complete else (table, [])
     check_has_rows(table.num_rows)
     table, naming = _name_columns(table, grid.header.names)
-    sample = [list(filter(None, cells)) for cells in zip(*rows_of(table, 0, SAMPLED_ROWS), strict=True)]
-    conventions, assumed = find_conventions(sample, grid.separator, options)
     table, totals = drop_totals(table, conventions) if grid.complete else (table, [])
     check_shape(table.num_rows, table.num_columns)
     return Contents(
         convert_columns(table, conventions, text_column_names(table.column_names, options)),
-        [*notes, *repeats, *footer, *totals, *naming, *assumed],
+        [*notes, *repeats, *footer, *totals, *naming, *grid.assumptions],
         {
             "header_row": grid.header.row,
             "decimal": conventions.decimal,
@@ -80,7 +80,7 @@ def read_grid(grid: Grid, options: ReadOptions) -> Contents:
 def _name_columns(table: pa.Table, written: Sequence[str]) -> tuple[pa.Table, list[str]]:
     """Name the columns, leaving out those that have neither a name nor a value."""
     columns = list(zip_longest(written, table.columns, fillvalue=""))
-    kept = [position for position, (name, cells) in enumerate(columns) if name or _has_text(cells)]
+    kept = [position for position, (name, cells) in enumerate(columns) if name or _has_values(cells)]
     if not kept:
         raise InputError("The file is empty.")
     names, notes = unique_names([columns[position][0] for position in kept])
@@ -89,5 +89,7 @@ def _name_columns(table: pa.Table, written: Sequence[str]) -> tuple[pa.Table, li
     return pa.table([columns[position][1] for position in kept], names=names), notes
 
 
-def _has_text(cells: pa.ChunkedArray) -> bool:
+def _has_values(cells: pa.ChunkedArray) -> bool:
+    if cells.type != pa.string():
+        return True
     return cells.null_count < len(cells) and bool(pc.any(pc.match_substring_regex(cells, r"[^\s\x00\x1a]")).as_py())

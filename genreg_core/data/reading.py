@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genreg_core.data.cells.column import column_notes
@@ -18,6 +19,7 @@ EXTENSIONS = (
     *(".parquet", ".sas7bdat", ".xpt", ".sav", ".zsav", ".por", ".dta", ".jmp"),
 )
 """For a file chooser. The format itself is told from the content."""
+MOST_SEPARATE_COLUMNS = 60
 _GENERAL_OPTIONS = ("missing_values", "text_columns")
 
 
@@ -62,6 +64,15 @@ def _read(source: str | PathLike[str] | bytes, name: str | None, options: ReadOp
 
 
 def _frame(contents: Contents) -> pd.DataFrame:
-    frame = pd.DataFrame({name: column.values for name, column in contents.columns.items()})
+    # Copying joins the columns into blocks: wasted time for a tall table, but pandas is slow on thousands of blocks.
+    frame = pd.DataFrame(
+        {name: _writable(column.values) for name, column in contents.columns.items()},
+        copy=len(contents.columns) > MOST_SEPARATE_COLUMNS,
+    )
     frame.attrs["notes"] = contents.notes + column_notes(contents.columns)
     return frame
+
+
+def _writable(values: Any) -> Any:
+    """Arrow lends its memory read-only, and the caller may want to edit the table."""
+    return values.copy() if isinstance(values, np.ndarray) and not values.flags.writeable else values

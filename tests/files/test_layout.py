@@ -71,7 +71,7 @@ SILENT_FORMS = {
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
-def test_a_saved_form_equals_its_clean_twin_and_says_what_was_skipped(form):
+def test_a_saved_form_equals_its_clean_twin_and_says_what_was_skipped(form, either_size):
     text, remark = SAVED_FORMS[form]
     cells, notes = read(text)
     assert cells == CLEAN
@@ -79,7 +79,7 @@ def test_a_saved_form_equals_its_clean_twin_and_says_what_was_skipped(form):
 
 
 @pytest.mark.parametrize("form", SILENT_FORMS)
-def test_a_harmless_form_needs_no_note(form):
+def test_a_harmless_form_needs_no_note(form, either_size):
     assert read(SILENT_FORMS[form]) == (CLEAN, "")
 
 
@@ -119,7 +119,7 @@ def test_a_harmless_form_needs_no_note(form):
         ("k,y\nTotal,0\nPart,1\nPart,0\nTotal,1\n", {"k": ["Total", "Part", "Part", "Total"], "y": [0, 1, 0, 1]}),
     ],
 )
-def test_tables_that_resemble_something_else(text, expected):
+def test_tables_that_resemble_something_else(text, expected, either_size):
     assert read(text)[0] == expected
 
 
@@ -163,6 +163,6 @@ def test_options_overrule_what_would_be_found():
         (TABLE, {"text_columns": ["z"]}, "no column 'z'"),
     ],
 )
-def test_refusals_name_the_cause(text, options, message):
+def test_refusals_name_the_cause(text, options, message, either_size):
     with pytest.raises(InputError, match=message):
         read(text, **options)

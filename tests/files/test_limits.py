@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from genreg_core import InputError, limits, read_table
-from genreg_core.data.formats import delimited
+from genreg_core.data.formats.splitting import Body
 
 TABLE = pd.DataFrame({"x": range(200), "y": 0.5, "note": "long " * 40})
 
@@ -41,7 +41,7 @@ def test_a_table_may_reach_a_limit_but_not_pass_it(extension, limit, size, noun,
 
 
 def test_too_many_rows_are_refused_unparsed(monkeypatch):
-    monkeypatch.delattr(delimited, "_parse")
+    monkeypatch.delattr(Body, "split")
     with pytest.raises(InputError, match="rows; the limit is 5,000,000"):
         read_table(b"x,y\n" + b"1,2\n" * 6_000_000)
 

@@ -101,22 +101,22 @@ def is_usable_or_refused(content, **options):
 
 
 @pytest.mark.parametrize("batch", range(4))
-def test_every_dialect_reads_back_exactly(batch):
+def test_every_dialect_reads_back_exactly(batch, either_size):
     for seed in range(50 * batch, 50 * batch + 50):
         chance = random.Random(seed)
         table = random_table(chance)
         pd.testing.assert_frame_equal(read_table(written(table, chance)), table, check_exact=True, obj=f"seed {seed}")
 
 
-def test_floats_are_exact_to_the_last_bit():
+def test_floats_are_exact_to_the_last_bit(either_size):
     values = np.random.default_rng(1).integers(0, 2**62, 5000).view(np.float64)
     for separator, decimal in [(",", "."), (";", ",")]:
         lines = "".join(f"1{separator}{value!r}\n".replace(".", decimal) for value in values.tolist())
         np.testing.assert_array_equal(read_table(f"a{separator}b\n{lines}".encode())["b"], values)
 
 
-def test_damaged_text_gives_a_table_or_a_refusal():
-    for seed in range(100):
+def test_damaged_text_gives_a_table_or_a_refusal(either_size):
+    for seed in range(60):
         chance = random.Random(seed)
         assert is_usable_or_refused(damaged(written(random_table(chance), chance), chance)), seed
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Literal
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from genreg_core.data.cells.dates import Date, parse_date
 from genreg_core.data.cells.numbers import Number, parse_number
 from genreg_core.data.cells.words import MISSING_CODES, SPREADSHEET_ERRORS
+from genreg_core.data.layout.header import SAMPLED_COLUMNS
 from genreg_core.data.options import ReadOptions
 
 Mark = Literal[".", ","]
@@ -41,9 +43,11 @@ class Conventions:
 
 
 def find_conventions(
-    columns: Sequence[Sequence[str]], separator: str | None, options: ReadOptions
+    rows: Sequence[Sequence[str]], separator: str | None, options: ReadOptions
 ) -> tuple[Conventions, list[str]]:
-    """Settle the conventions from the first cells of the columns, with notes on what was assumed."""
+    """Settle the conventions from the first rows of data, with notes on what was assumed."""
+    sampled = zip_longest(*(row[:SAMPLED_COLUMNS] for row in rows), fillvalue="")
+    columns = [list(filter(None, map(str.strip, dict.fromkeys(cells)))) for cells in sampled]
     decimal, notes = (options.decimal, []) if options.decimal else _find_decimal(columns, separator)
     day_first = options.day_first
     if day_first is None:

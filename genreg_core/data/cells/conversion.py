@@ -11,7 +11,7 @@ from genreg_core.data.cells.column import Column, without
 from genreg_core.data.cells.conventions import Conventions
 from genreg_core.data.cells.date_column import read_dates, read_durations
 from genreg_core.data.cells.dates import parse_date, parse_duration
-from genreg_core.data.cells.number_column import read_numbers, read_plain_numbers
+from genreg_core.data.cells.number_column import number_column, read_numbers, read_plain_numbers
 from genreg_core.data.cells.numbers import parse_number
 from genreg_core.data.cells.text_column import parse_truth, read_truths, read_words, tidy_cells
 from genreg_core.data.cells.words import MISSING_CODES
@@ -31,7 +31,7 @@ _READERS: list[tuple[Callable[[str], object], Reader]] = [
 
 
 def convert_columns(table: pa.Table, conventions: Conventions, keep_text: Collection[str]) -> dict[str, Column]:
-    """Convert a table of strings. Short columns go in batches, since each call into Arrow has its overhead."""
+    """Convert a table of written cells. Short columns go in batches, since each call into Arrow has its overhead."""
     cells = dict(zip(table.column_names, table.columns, strict=True))
     names = [name for name in cells if name not in keep_text]
     size = max(1, CELLS_IN_A_BATCH // max(1, table.num_rows))
@@ -44,7 +44,12 @@ def convert_columns(table: pa.Table, conventions: Conventions, keep_text: Collec
 
 
 def _convert_batch(batch: Sequence[pa.ChunkedArray], conventions: Conventions) -> list[Column]:
-    return read_plain_numbers(batch, conventions) or [_convert(cells, conventions) for cells in batch]
+    written = [cells for cells in batch if cells.type == pa.string()]
+    converted = iter(read_plain_numbers(written, conventions) or [_convert(cells, conventions) for cells in written])
+    return [
+        next(converted) if cells.type == pa.string() else number_column(cells.to_numpy(), conventions)
+        for cells in batch
+    ]
 
 
 def _convert(cells: pa.ChunkedArray, conventions: Conventions) -> Column:
@@ -74,5 +79,8 @@ def _sample(cells: pa.ChunkedArray, conventions: Conventions) -> set[str]:
 
 def _spread(cells: pa.ChunkedArray) -> set[str]:
     if len(cells) > SAMPLED_CELLS:
-        cells = cells.take(np.arange(SAMPLED_CELLS) * (len(cells) - 1) // (SAMPLED_CELLS - 1))
+        positions = np.arange(SAMPLED_CELLS) * (len(cells) - 1) // (SAMPLED_CELLS - 1)
+        if len(cells) > CELLS_IN_A_BATCH:  # Taking would first join the chunks.
+            return {cells[position].as_py() for position in positions.tolist()}
+        cells = cells.take(positions)
     return set(cells.to_pylist())

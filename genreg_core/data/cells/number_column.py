@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from genreg_core.arrays import Bools, Floats
 from genreg_core.data.cells.column import Column, Distinct, as_mask, without
 from genreg_core.data.cells.conventions import Conventions, proven_mark
-from genreg_core.data.cells.numbers import LONGEST_NUMBER, PLAIN_NUMBER, Number, is_sign, parse_number
+from genreg_core.data.cells.numbers import LONGEST_NUMBER, Number, is_sign, parse_number, plain_pattern
 from genreg_core.data.cells.text_column import as_str, read_words
 from genreg_core.data.cells.words import NONE_WORDS, excerpt
 from genreg_core.data.columns import FEWEST_DISTINCT_NUMBERS
@@ -49,6 +49,8 @@ def _all_whole(values: Floats) -> bool:
 
 def read_plain_numbers(columns: Sequence[pa.ChunkedArray], conventions: Conventions) -> list[Column] | None:
     """Read several columns in one pass, or none of them unless all hold only plain numbers and missing codes."""
+    if not columns:
+        return []
     cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
     # A cast that fails on every cell is slow, so try a few first.
     if _cast(without(cells.slice(0, 50), conventions.missing_among_values)[0], conventions.decimal) is None:
@@ -102,8 +104,7 @@ class Parsed:
 def parse_cells(cells: pa.ChunkedArray, conventions: Conventions) -> Parsed:
     distinct = Distinct.of(cells)
     missing = as_mask(pc.is_in(distinct.cells, conventions.missing_among_values))
-    pattern = PLAIN_NUMBER.replace(r"\.", f"[{conventions.decimal}]")
-    plain = as_mask(pc.match_substring_regex(distinct.cells, pattern)) & ~missing
+    plain = as_mask(pc.match_substring_regex(distinct.cells, plain_pattern(conventions.decimal))) & ~missing
     numbers = _parse_each(distinct, ~plain & ~missing)
     decimal = conventions.decimal
     if any(number.mark not in ("", decimal) for number in numbers.values()):

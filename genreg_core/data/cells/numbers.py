@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 LONGEST_NUMBER = 400
 
 _CURRENCY = (
@@ -16,6 +15,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?"
     rf"(?P<suffix>[-)]? ?(?P<unit>%|{_CURRENCY}|(?:°|℃|[^\W\d_]){{1,12}}(?:/[^\W\d_]{{1,6}})?)?[-)]?)"
 )
+_UNMISTAKABLE = re.compile(r"-?[0-9]+((?P<mark>\.)([0-9]{1,2}|[0-9]{4,}))?")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _TO_ASCII = str.maketrans(
@@ -55,6 +55,11 @@ class Number(NamedTuple):
         return self.with_point if decimal == "." else self.with_comma
 
 
+def plain_pattern(decimal: str) -> str:
+    """Matches a number that has no grouping, unit or other decoration."""
+    return rf"^[+-]?([0-9]+([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?$"
+
+
 def is_sign(unit: str) -> bool:
     """Whether a unit is a percent or currency sign, which alone shows that a cell is an amount."""
     return unit == "%" or bool(_CURRENCIES.fullmatch(unit))
@@ -63,6 +68,8 @@ def is_sign(unit: str) -> bool:
 def parse_number(text: str) -> Number | None:
     if len(text) > LONGEST_NUMBER:
         return None
+    if plain := _UNMISTAKABLE.fullmatch(text):
+        return Number(float(text), float(text), plain["mark"] or "")
     if not text.isascii():
         text = text.translate(_TO_ASCII)
     match = _NUMBER.fullmatch(text)

@@ -17,6 +17,7 @@ from python_calamine import (
 )
 
 from genreg_core import limits
+from genreg_core.data.cells.conventions import find_conventions
 from genreg_core.data.contents import Contents, Grid, read_grid
 from genreg_core.data.input_file import BLOCK_BYTES, ZIP_SIGNATURE, InputFile, refusing_damage
 from genreg_core.data.layout.header import SAMPLED_ROWS, find_header
@@ -47,7 +48,7 @@ def read_workbook(source: InputFile, options: ReadOptions, rows: int | None) -> 
         others = quoted(name for name in names if name != sheet.name)
         notes.insert(0, f"Read the sheet '{sheet.name}', which has the largest table. The workbook also has {others}.")
     complete = most_rows is None or len(cells) < most_rows
-    contents = read_grid(_grid(cells, options, complete), options)
+    contents = read_grid(_grid(cells, options, complete))
     return Contents(contents.columns, notes + contents.notes, contents.settled | {"sheet": sheet.name}, names)
 
 
@@ -146,7 +147,9 @@ def _grid(rows: list[list[Any]], options: ReadOptions, complete: bool) -> Grid:
     guard = options.decimal == "," or any(map(_DECIMAL_COMMA.search, _texts(body)))
     spell = _spell_unambiguously if guard else _spell
     columns = [pa.array([spell(row[at]) or None for row in body], pa.string()) for at in range(len(rows[0]))]
-    return Grid(header, pa.table(columns, names=[str(at) for at in range(len(columns))]), complete)
+    typed_in = [[cell if isinstance(cell, str) else "" for cell in row] for row in body[:SAMPLED_ROWS]]
+    table = pa.table(columns, names=[str(at) for at in range(len(columns))])
+    return Grid(header, table, *find_conventions(typed_in, None, options), complete)
 
 
 def _head_length(rows: list[list[Any]], options: ReadOptions) -> int:

@@ -21,7 +21,12 @@ _SENTENCE = re.compile(r".*\w: .*|(\S+ ){3,}.*", re.DOTALL)
 def rows_of(table: pa.Table, start: int, count: int) -> list[list[str]]:
     """Some rows as tidy text, as far as the sampled columns reach."""
     columns = (table.column(at).slice(start, count) for at in range(min(table.num_columns, SAMPLED_COLUMNS)))
-    return [[tidy(cell or "") for cell in row] for row in zip(*(cells.to_pylist() for cells in columns), strict=True)]
+    return [list(map(_spell, row)) for row in zip(*(cells.to_pylist() for cells in columns), strict=True)]
+
+
+def _spell(cell: str | float | None) -> str:
+    # With so many digits, the point cannot be taken for a thousands separator.
+    return f"{cell:.16e}" if isinstance(cell, float) else tidy(cell or "")
 
 
 def drop_rows(table: pa.Table, rows: Sequence[int] | Ints) -> pa.Table:
@@ -50,11 +55,13 @@ def drop_repeated_headers(table: pa.Table, header: Sequence[str]) -> tuple[pa.Ta
 def _rows_equal_to(table: pa.Table, cells: Sequence[str]) -> Ints:
     """Each column narrows the candidates, so the usual table is settled by its first."""
     rows = np.arange(table.num_rows)
-    for position, cell in enumerate(cells[: table.num_columns]):
-        column = table.column(position)
+    cheapest_first = sorted(zip(table.columns, cells, strict=False), key=lambda pair: pair[0].type == pa.string())
+    for column, cell in cheapest_first:
         if len(rows) < table.num_rows:
             column = column.slice(rows[0], rows[-1] - rows[0] + 1).take(rows - rows[0])
-        if column.null_count < len(column) or cell:
+        if column.type != pa.string():
+            rows = rows[:0] if cell else rows[as_mask(column.is_null())]
+        elif column.null_count < len(column) or cell:
             rows = rows[as_mask(pc.equal(pc.utf8_trim_whitespace(column).fill_null(""), cell))]
         if not len(rows):
             break

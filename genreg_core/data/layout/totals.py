@@ -24,6 +24,8 @@ CHECKED_COLUMNS = 12
 LABEL_COLUMNS = 3
 MOST_CLOSING_ROWS = 10
 MOST_SUBTOTALS = 2000
+LONGEST_REPORT = 200_000
+"""A longer table is a bulk export, and is not searched for subtotals."""
 
 Statistic = Callable[[Floats], float]
 _TOTAL = r"(.* )?((sub|grand|sub-)?totals?|sum|summe|zwischensumme|gesamt\w*|insgesamt|totaal|totale|somme|suma)( .*)?"
@@ -47,6 +49,8 @@ class _Checker:
 
     def _parse(self, position: int) -> Floats:
         cells = self._table.column(position)
+        if cells.type != pa.string():
+            return np.asarray(cells.to_numpy())
         if plain := read_plain_numbers([cells], self._conventions):
             return np.asarray(plain[0].values, dtype=float)
         parsed = parse_cells(tidy_cells(cells), self._conventions)
@@ -147,7 +151,7 @@ def _subtotals(table: pa.Table, end: int, checker: _Checker) -> tuple[dict[int, 
     """Totals among the data. All must check, since 'Total' may also be a level, such as a kind of surgery."""
     labels: dict[int, str] = {}
     for cells in table.slice(0, end).columns[:LABEL_COLUMNS]:
-        if _starts_with_numbers(cells) and len(cells) > 50 * SAMPLED_ROWS:
+        if cells.type != pa.string() or len(cells) > LONGEST_REPORT:
             continue
         matches = as_mask(pc.match_substring_regex(cells, rf"^\s*{_TOTAL}:?\s*$", ignore_case=True))
         labels |= {row: cells[row].as_py() for row in np.flatnonzero(matches)[: MOST_SUBTOTALS + 1].tolist()}
@@ -166,10 +170,6 @@ def _subtotals(table: pa.Table, end: int, checker: _Checker) -> tuple[dict[int, 
         return {}, []
     note = f"There seem to be subtotals in {name_rows(rows)}, but the sums are off in {name_rows(wrong)}"
     return {}, [f"{note}, so all were kept. Exclude them if they are not data."]
-
-
-def _starts_with_numbers(cells: pa.ChunkedArray) -> bool:
-    return all(cell is None or cell_kind(cell) is not CellKind.WORD for cell in cells.slice(0, 20).to_pylist())
 
 
 def _is_unlabelled_total(table: pa.Table, checker: _Checker, conventions: Conventions) -> bool:
