@@ -38,6 +38,7 @@ VALIDATIONS: dict[str, Validation] = {
     "aicc": Validation("AICc", "Criteria", criteria.aicc),
     "aic": Validation("AIC", "Criteria", criteria.aic, capped=True),
     "bic": Validation("BIC", "Criteria", criteria.bic, capped=True),
+    "eric": Validation("ERIC", "Criteria", criteria.eric, capped=True, needs_lambdas=True),
     "kfold": Validation("KFold", "Held-out rows", folds=splits.random_folds, controls=RANDOM | {"folds"}),
     "loo": Validation(
         "Leave-One-Out", "Held-out rows", folds=splits.single_folds, one_copy=True, controls=frozenset({"fold_group"})

@@ -32,6 +32,7 @@ class Evidence:
     problem: Problem
     path: Path
     k: Floats
+    adaptive: bool = False
 
     @lazy
     def deviance(self) -> Floats:
@@ -53,3 +54,20 @@ def aicc(fit: Evidence) -> Floats:
 
 def bic(fit: Evidence) -> Floats:
     return fit.deviance + fit.k * np.log(fit.n)
+
+
+def eric(fit: Evidence) -> Floats:
+    """Hui, Warton and Foster's criterion with nu = 1/2: the weaker the penalty, the more each slope costs."""
+    problem, lambdas = fit.problem, fit.path.lambdas
+    assert lambdas is not None
+    family = problem.family
+    phi = family.phi(fit.path.theta)
+    # An adaptive lambda is in the units of the loss. A plain one is per unit of slope, for which the Scale stands.
+    reference = np.sqrt(phi) if family.scale_power == 2 and not fit.adaptive else phi
+    unpenalized = (
+        family.n_predictors * problem.intercept
+        + len(family.parameters)
+        + fit.path.active[..., problem.forced[fit.path.terms]].sum(axis=(1, 2))
+    )
+    charge = np.log(np.maximum(reference / np.where(lambdas > 0, lambdas, np.nan), 1))
+    return fit.deviance + (fit.k - unpenalized) * charge

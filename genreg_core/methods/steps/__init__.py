@@ -1,0 +1,1 @@
+"""Methods that move terms in and out of an unpenalized model."""
