@@ -68,7 +68,7 @@ def refusing_damage(kind: str) -> Iterator[None]:
     except BaseException as error:
         reason = " ".join(str(error).split())[:150] or type(error).__name__
         raise InputError(
-            f"The file cannot be read as {kind} ({reason}). It may be damaged, cut short or locked with a password. "
+            f"The file cannot be read as {kind} ({reason}). It may be damaged, too large or locked with a password. "
             "Save it again, or save it as CSV."
         ) from error
 

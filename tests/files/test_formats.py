@@ -57,7 +57,7 @@ def workbook(merge=None, **sheets):
 
 WRITERS = {
     "xlsx": lambda path: TABLE.to_excel(path, index=False),
-    "ods": lambda path: TABLE.to_excel(path, index=False),
+    "ods": lambda path: TABLE.to_excel(path, index=False, engine="odf"),
     "parquet": lambda path: TABLE.set_axis([7, 3, 5]).to_parquet(path),
     "sav": lambda path: pyreadstat.write_sav(TABLE, path),
     "zsav": lambda path: pyreadstat.write_sav(TABLE, path, compress=True),

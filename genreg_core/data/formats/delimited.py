@@ -43,6 +43,7 @@ def read_delimited(source: InputFile, options: ReadOptions, rows: int | None) ->
 
 
 def _read_grid(data: memoryview, head: Head, options: ReadOptions, complete: bool) -> Grid:
+    check_shape(0, max(map(len, head.rows), default=0))
     header = find_header(head.rows, options.header_row)
     sample = [row for row in head.rows[header.first_data :] if any(map(tidy, row))]
     check_has_rows(len(sample))

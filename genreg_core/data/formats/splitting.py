@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from genreg_core import limits
 from genreg_core.data.cells.conventions import Conventions
 from genreg_core.data.formats.dialect import Head, lines_of, split_rows
 from genreg_core.errors import InputError
@@ -44,6 +45,8 @@ class Body:
         uneven: Uneven = {}
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
+            if row.actual_columns > limits.COLUMNS:
+                return "error"
             uneven[row.number - 1] = next(csv.reader([row.text], delimiter=self._separator), [])
             return "skip"
 

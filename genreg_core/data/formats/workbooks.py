@@ -10,7 +10,6 @@ import pyarrow as pa
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
-    MergedCellsNotLoaded,
     MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -103,7 +102,7 @@ def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
 def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
     try:
         return sheet.merged_cell_ranges or []
-    except MergedCellsNotLoaded:
+    except MergedCellsNotSupported:
         return []
 
 
