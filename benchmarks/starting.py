@@ -21,7 +21,6 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks.reading import numbers, write
 from benchmarks.running import running
 
-
 # Playwright's own waiting backs off to half a second between looks.
 AWAIT_DROP_ZONE = """async () => {
   while (!document.querySelector(".drop-zone")) await new Promise(requestAnimationFrame);

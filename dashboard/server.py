@@ -25,13 +25,13 @@ SPARE_PORTS = 20
 
 
 class Server:
-    """Listens as soon as it is made. Without a port, it takes the first free one from the default on."""
+    """Listens as soon as it is made. Without a port, a local server takes the first free one from the default on."""
 
     def __init__(self, settings: Settings, port: int | None = None) -> None:
         with ExitStack() as undo:
             claim = Claim(settings.data_dir)
             undo.callback(claim.release)
-            listener = undo.enter_context(_listen(settings.host, port))
+            listener = undo.enter_context(_listen(settings, port))
             self.port: int = listener.getsockname()[1]
             self.url = local_url(settings, self.port)
             self.services = open_services(settings, self.port, claim)
@@ -76,7 +76,10 @@ class Server:
         self.services.jobs.executor.start()
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def _listen(settings: Settings, port: int | None) -> socket.socket:
+    host = settings.host
+    if port is None and (settings.public_url or not settings.local_only):
+        port = DEFAULT_PORT  # Links and proxies depend on a team server's port.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     candidates = range(DEFAULT_PORT, DEFAULT_PORT + SPARE_PORTS) if port is None else [port]
     for candidate in candidates:

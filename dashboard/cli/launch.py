@@ -16,7 +16,7 @@ import click
 
 from dashboard.access.key import Key
 from dashboard.addresses import outside_url
-from dashboard.settings import Settings
+from dashboard.settings import DEFAULT_PORT, Settings
 from genreg_core.errors import InputError
 
 
@@ -38,6 +38,8 @@ def run_server(settings: Settings, port: int | None, file: Path | None, browser:
         with file.open("rb") as content:
             place["analysis"] = server.services.store.create(file.name, content).id
     _greet(settings, server.url, server.services.key, place, browser)
+    if port is None and server.port != DEFAULT_PORT:
+        click.echo(f"Port {DEFAULT_PORT} is in use by another program, so GenReg took {server.port}.")
     _describe_reach(settings, server.port)
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: server.stop())

@@ -9,10 +9,12 @@ import re
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
+import pandas as pd
 import psutil
 
 import genreg_core as gr
@@ -24,9 +26,6 @@ from dashboard.store.records import ID_PATTERN, Analysis, Damaged, FitRecord, Pr
 from dashboard.store.tables import load_table, save_table
 from genreg_core.data.options import parse_options
 from genreg_core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RECORD = "analysis.json"
 DRAFT = "draft.json"
@@ -77,11 +76,13 @@ class Store:
             source = private_folder(staging) / _source_file(file.name)
             with source.open("wb") as copy:
                 shutil.copyfileobj(content, copy, COPY_BYTES)
-            table, problem = _read_or_explain(source, file.name, options or {})
-            seal(source)
+            with ThreadPoolExecutor(1) as background:  # The disk works while the reader does.
+                sealing = background.submit(seal, source)
+                table, problem = _read_or_explain(source, file.name, options or {})
+            sealing.result()
             return self._admit(staging, table, file.stem, filename=file.name, options=options or {}, problem=problem)
 
-    def create_from_table(self, name: str, table: "pd.DataFrame", draft: dict[str, Any] | None = None) -> Analysis:
+    def create_from_table(self, name: str, table: pd.DataFrame, draft: dict[str, Any] | None = None) -> Analysis:
         with self.scratch() as staging:
             write_atomically(private_folder(staging) / DRAFT, json.dumps(draft or {}).encode())
             return self._admit(staging, table, name=name, filename=None, options={})
@@ -115,12 +116,14 @@ class Store:
             return changed
 
     def delete(self, analysis_id: str) -> None:
-        """Works on a damaged analysis too."""
-        with self.scratch() as doomed, self._lock:
+        """Works on a damaged analysis too, and on a full disk."""
+        doomed = private_folder(self.scratch_folder) / new_id()
+        with self._lock:
             folder = self._folder(analysis_id)
             move_into_place(folder, doomed)
             self._records.pop(analysis_id, None)
             self._loaded.forget(folder)
+        shutil.rmtree(doomed, ignore_errors=True)  # What a worker on Windows holds open goes at the next start.
         self._announce_deletion(analysis_id, None)
 
     # Tables and drafts
@@ -132,10 +135,10 @@ class Store:
     def table_path(self, analysis_id: str) -> Path:
         return self._root / analysis_id / _table_file(self.get(analysis_id).table_version)
 
-    def table(self, analysis_id: str) -> "pd.DataFrame":
+    def table(self, analysis_id: str) -> pd.DataFrame:
         return self._loaded.get(self.table_path(analysis_id), load_table, _table_bytes)
 
-    def rows(self, analysis_id: str, start: int, stop: int, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    def rows(self, analysis_id: str, start: int, stop: int, columns: Sequence[str] | None = None) -> pd.DataFrame:
         window = self.table(analysis_id).iloc[max(start, 0) : max(stop, 0)]
         return window if columns is None else window[list(columns)]
 
@@ -232,7 +235,7 @@ class Store:
             except Unreadable as error:
                 yield Damaged(folder.name, str(error))
 
-    def _admit(self, staging: Path, table: "pd.DataFrame", name: str, **fields: Any) -> Analysis:
+    def _admit(self, staging: Path, table: pd.DataFrame, name: str, **fields: Any) -> Analysis:
         name = _tidy(name.strip() or "Untitled")
         analysis = Analysis(name=name, fits=(), links=(), **fields, **_stage_table(table, staging))
         write_atomically(staging / RECORD, analysis.model_dump_json(indent=1).encode())
@@ -278,9 +281,7 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
     return parse_options(options).model_dump(exclude_defaults=True)
 
 
-def _read_or_explain(source: Path, name: str, options: dict[str, Any]) -> tuple["pd.DataFrame", Problem | None]:
-    import pandas as pd
-
+def _read_or_explain(source: Path, name: str, options: dict[str, Any]) -> tuple[pd.DataFrame, Problem | None]:
     checked = _checked(options)
     try:
         return gr.read_table(source, name=name, **checked), None
@@ -296,7 +297,7 @@ def _tidy(name: str) -> str:
     return " ".join(name.split())[:LONGEST_NAME]
 
 
-def _stage_table(table: "pd.DataFrame", folder: Path) -> dict[str, Any]:
+def _stage_table(table: pd.DataFrame, folder: Path) -> dict[str, Any]:
     """Write a table, and return the fields of a record that describe it."""
     version = new_id()
     with explaining_full_disk():
@@ -315,7 +316,7 @@ def _load_fit(path: Path) -> "gr.Fit":
         raise Unreadable(str(error)) from None
 
 
-def _table_bytes(table: "pd.DataFrame") -> int:
+def _table_bytes(table: pd.DataFrame) -> int:
     return 8 * int(table.size)
 
 

@@ -1,12 +1,13 @@
 """One server at a time owns a data folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from dashboard.store.disk import private_folder, write_atomically
+from dashboard.store.errors import DiskFull
 from genreg_core.errors import InputError
 
 MARKER = "genreg.lock"
@@ -37,7 +38,8 @@ class Claim:
 
     def announce(self, url: str) -> None:
         """Leave the server's address where a second `genreg` finds it."""
-        write_atomically(self._address, url.encode())
+        with suppress(DiskFull):  # The server must start, so that analyses can be deleted.
+            write_atomically(self._address, url.encode())
 
     def release(self) -> None:
         if self._lock.is_locked:

@@ -5,7 +5,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+
+from dashboard.store.turns import Turns
 
 Loaded = TypeVar("Loaded")
 FEWEST_KEPT = 2
@@ -16,14 +17,11 @@ class LoadedFiles:
     def __init__(self, budget: int, most: int) -> None:
         self._budget, self._most = budget, most
         self._kept: OrderedDict[Path, tuple[Any, int]] = OrderedDict()
-        self._loading: WeakValueDictionary[Path, threading.Lock] = WeakValueDictionary()
+        self._turns = Turns()
         self._lock = threading.Lock()
 
     def get(self, path: Path, load: Callable[[Path], Loaded], size: Callable[[Loaded], int]) -> Loaded:
-        """Many requests for one file load it once, and hold up no request for another."""
-        with self._lock:
-            turn = self._loading.setdefault(path, threading.Lock())
-        with turn:
+        with self._turns.at(path):
             with self._lock:
                 if path in self._kept:
                     self._kept.move_to_end(path)

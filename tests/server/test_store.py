@@ -44,6 +44,7 @@ def test_everything_survives_a_restart_with_the_cache_wiped(services, store, res
     store.save_draft(analysis_id, {"response": "y"})
     link = services.links.create(analysis_id, fit_id, 5)
     before, table, fit = store.get(analysis_id), store.table(analysis_id), store.fit(analysis_id, fit_id)
+    services.cache.remember(analysis_id, (), bytes)
     shutil.rmtree(services.settings.data_dir / "cache")
 
     after = restart()
@@ -61,6 +62,7 @@ def test_every_kind_of_column_and_the_notes_are_stored_as_they_are(store, restar
             "number": [1.5, None, float("inf")],
             "whole": [1, 2, 2**60],
             "text <b>": ["NA", None, ""],
+            "counted": pd.array([1, None, 3], "Int64"),
             "flag": [True, False, True],
             "day": pd.to_datetime(["2020-01-01", None, "1600-05-05"]),
             "span": pd.to_timedelta([1, 2, None], unit="h"),
