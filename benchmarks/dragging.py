@@ -106,7 +106,7 @@ def main() -> None:
             opening = time.perf_counter() - began
             delays = drag(page, options.steps)
             began = time.perf_counter()
-            page.wait_for_selector(".gr-pending", state="hidden", strict=False)
+            page.wait_for_selector("main:not(:has(.gr-pending))")
             print(
                 f"{name:<10}{len(table):>10,}{opening:>11.2f} s{len(delays):>7}{statistics.median(delays):>7.0f} ms"
                 f"{np.percentile(delays, 95):>7.0f} ms{time.perf_counter() - began:>12.2f} s"

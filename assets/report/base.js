@@ -69,7 +69,11 @@
     setTimeout(() => URL.revokeObjectURL(link.href), 60000);
   }
 
-  const fileStem = (title) => title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "") || "genreg";
+  const fileStem = (title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-|-$/g, "") || "genreg";
   const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
   const whole = (count) => count.toLocaleString("en-US");
 

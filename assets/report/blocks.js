@@ -108,7 +108,15 @@
     }
   }
 
-  const NO_HOST = { selection: new Set(), colourOf() {}, pick() {}, viewChanged() {}, setSolution() {} };
+  const NO_HOST = {
+    selection: new Set(),
+    colourOf() {},
+    pick() {},
+    select() {},
+    isDragging() {},
+    viewChanged() {},
+    setSolution() {},
+  };
 
   function createView(payload, host) {
     const kinds = { table: GenReg.TableView, text: TextView, plot: PlotView, widget: WidgetView };
@@ -123,7 +131,9 @@
   }
 
   const unfolded = (payloads) =>
-    payloads.flatMap((payload) => (payload.kind === "widget" && !GenReg.widgets[payload.widget] ? payload.fallback : [payload]));
+    payloads.flatMap((payload) =>
+      payload.kind === "widget" && !GenReg.widgets[payload.widget] ? payload.fallback : [payload],
+    );
 
   class BlockList {
     constructor(host) {

@@ -21,7 +21,8 @@
   // Plotly draws at a fixed size, so each figure is told when its element changes.
   function refit(element) {
     const { clientWidth: width, clientHeight: height, layout } = element;
-    if (width && layout && (layout.width !== width || layout.height !== height)) Plotly.relayout(element, { width, height });
+    if (width && layout && (layout.width !== width || layout.height !== height))
+      Plotly.relayout(element, { width, height });
   }
 
   const resizer = new ResizeObserver((entries) => {
@@ -53,7 +54,8 @@
   }
 
   function saveFigureMenu(title, figure) {
-    const item = (format) => GenReg.menuItem(`Save as ${format.toUpperCase()}`, () => saveFigure(title, figure(), format));
+    const item = (format) =>
+      GenReg.menuItem(`Save as ${format.toUpperCase()}`, () => saveFigure(title, figure(), format));
     return GenReg.menu(GenReg.iconButton("download", `Save ${title} as a picture`), () => [item("png"), item("svg")]);
   }
 

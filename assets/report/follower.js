@@ -27,7 +27,9 @@
 
     // The headline and the sections are all parts: each knows what it wants, and what it shows.
     get behind() {
-      return [this.report.head, ...this.report.sections.filter((section) => section.open)].filter((part) => part.shown !== part.wanted);
+      return [this.report.head, ...this.report.sections.filter((section) => section.open)].filter(
+        (part) => part.shown !== part.wanted,
+      );
     }
 
     sync() {
@@ -69,7 +71,12 @@
       const { solution } = report;
       const sections = batch.filter((part) => part !== report.head);
       const wanted = batch.map((part) => part.wanted);
-      const ask = { solution, head: batch.includes(report.head), sections: sections.map(({ title }) => title), views: views(sections) };
+      const ask = {
+        solution,
+        head: batch.includes(report.head),
+        sections: sections.map(({ title }) => title),
+        views: views(sections),
+      };
       const began = performance.now();
       const reply = await report.source.step(ask);
       if (report.destroyed) return;
@@ -91,7 +98,9 @@
     async #fetchEstimates() {
       const { report } = this;
       const { solution } = report;
-      const sections = this.behind.filter((part) => part.usual && part.termTables?.length && part.solution !== solution);
+      const sections = this.behind.filter(
+        (part) => part.usual && part.termTables?.length && part.solution !== solution,
+      );
       const key = JSON.stringify([solution, views(sections)]);
       if (!sections.length || sections.every((section) => section.early === key)) return;
       const { estimates } = await report.source.step({ solution, estimates: true, views: views(sections) });

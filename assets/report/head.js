@@ -48,7 +48,9 @@
       const extra = this.texts.length - NOTES_AT_FIRST;
       this.box.hidden = !this.texts.length;
       setParagraphs(this.list, this.texts, "li");
-      [...this.list.children].forEach((item, i) => item.classList.toggle("gr-folded", extra > 1 && !this.unfolded && i >= NOTES_AT_FIRST));
+      [...this.list.children].forEach((item, i) =>
+        item.classList.toggle("gr-folded", extra > 1 && !this.unfolded && i >= NOTES_AT_FIRST),
+      );
       this.more.hidden = extra <= 1;
       this.more.textContent = this.unfolded ? "Show fewer" : `${extra} more notes`;
     }

@@ -7,16 +7,24 @@
   const MOST_LABELS = 8;
   const LABEL_PIXELS = 15;
 
-  const key = (style, label, help) => el("span", { class: "gr-key", "data-help": help }, el("i", { class: `gr-key-${style}` }), label);
+  const key = (style, label, help) =>
+    el("span", { class: "gr-key", "data-help": help }, el("i", { class: `gr-key-${style}` }), label);
 
   class Paths {
     constructor(report, payload) {
       Object.assign(this, { report, payload, x: payload.x, zoom: null, wholePath: false, wholeCurve: false });
-      this.spans = new Map(payload.terms.map(([term, trace, start, stop]) => [term, { trace: payload.path.data[trace], start, stop }]));
+      this.spans = new Map(
+        payload.terms.map(([term, trace, start, stop]) => [term, { trace: payload.path.data[trace], start, stop }]),
+      );
       this.path = new GenReg.Stage(this, "Solution Path", payload.path, false);
-      this.validation = payload.validation && new GenReg.Stage(this, "Validation Plot", payload.validation.figure, true);
+      this.validation =
+        payload.validation && new GenReg.Stage(this, "Validation Plot", payload.validation.figure, true);
       this.stages = [this.path, this.validation].filter(Boolean);
-      this.element = el("div", { class: "gr-plots" }, this.stages.map((stage) => stage.element));
+      this.element = el(
+        "div",
+        { class: "gr-plots" },
+        this.stages.map((stage) => stage.element),
+      );
       this.draw = GenReg.newestWins(() => GenReg.attempt(() => this.#draw()));
       this.#furnishPath();
       if (this.validation) this.#furnishValidation();
@@ -31,7 +39,9 @@
     }
 
     get reachable() {
-      return this.report.solutions.filter((solution) => this.extent === "whole" || this.x[solution] <= this.payload.xEnd);
+      return this.report.solutions.filter(
+        (solution) => this.extent === "whole" || this.x[solution] <= this.payload.xEnd,
+      );
     }
 
     #furnishPath() {
@@ -62,7 +72,10 @@
     }
 
     #furnishValidation() {
-      const { validation: { zones, spread, training, close, whole: all }, help } = this.payload;
+      const {
+        validation: { zones, spread, training, close, whole: all },
+        help,
+      } = this.payload;
       this.dot = this.validation.line.appendChild(el("div", { class: "gr-dot" }));
       const zoneNames = zones.map((zone) => `${zone[0].toUpperCase()}${zone.slice(1)} zone`);
       this.validation.foot.append(
@@ -142,7 +155,8 @@
       canvas.on("plotly_doubleclick", () => this.#setZoom(null));
       canvas.on("plotly_relayout", (change) => {
         const { xaxis, yaxis } = canvas.layout;
-        if (Object.keys(change).some((name) => name.includes(".range"))) this.#setZoom({ x: [...xaxis.range], y: [...yaxis.range] });
+        if (Object.keys(change).some((name) => name.includes(".range")))
+          this.#setZoom({ x: [...xaxis.range], y: [...yaxis.range] });
       });
     }
 
@@ -177,12 +191,19 @@
         return { text: plain(term.length > 40 ? `${term.slice(0, 39)}…` : term), y: trace.y[end] };
       });
       let ceiling = high - gap;
-      return ends.sort((a, b) => b.y - a.y).map(({ text, y }, i) => {
-        const at = Math.max(Math.min(y, ceiling), low + (ends.length - 1 - i) * gap);
-        ceiling = at - gap;
-        const look = { showarrow: false, bgcolor: "rgba(255,255,255,0.75)", borderpad: 0, font: { color: "#1b2430" } };
-        return { text, xref: "paper", x: 1, xanchor: "right", y: at, yanchor: "bottom", yshift: 1, ...look };
-      });
+      return ends
+        .sort((a, b) => b.y - a.y)
+        .map(({ text, y }, i) => {
+          const at = Math.max(Math.min(y, ceiling), low + (ends.length - 1 - i) * gap);
+          ceiling = at - gap;
+          const look = {
+            showarrow: false,
+            bgcolor: "rgba(255,255,255,0.75)",
+            borderpad: 0,
+            font: { color: "#1b2430" },
+          };
+          return { text, xref: "paper", x: 1, xanchor: "right", y: at, yanchor: "bottom", yshift: 1, ...look };
+        });
     }
 
     // Plotly finds points, not the lines between them, so the nearest path is found here.
@@ -194,7 +215,14 @@
       const across = (x) => box.left + ((x - left) / (right - left)) * box.width - clientX;
       const down = (y) => box.bottom - ((y - low) / (high - low)) * box.height - clientY;
       let [nearest, least] = [undefined, PICKING_PIXELS];
-      for (const [term, { trace: { x, y }, start, stop }] of this.spans) {
+      for (const [
+        term,
+        {
+          trace: { x, y },
+          start,
+          stop,
+        },
+      ] of this.spans) {
         for (let i = start + 1; i < stop; i++) {
           const [x0, x1] = [across(x[i - 1]), across(x[i])];
           if (Math.min(x0, x1) > least || Math.max(x0, x1) < -least) continue;

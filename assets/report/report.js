@@ -9,7 +9,13 @@
 
   class Report {
     constructor(element) {
-      Object.assign(this, { element, url: element.dataset.reportUrl, sections: [], selection: new Set(), dragging: false });
+      Object.assign(this, {
+        element,
+        url: element.dataset.reportUrl,
+        sections: [],
+        selection: new Set(),
+        dragging: false,
+      });
       this.source = GenReg.sourceOf(element.dataset);
       const inAddress = addressWasRead ? null : new URLSearchParams(location.search).get("solution");
       addressWasRead = true;
@@ -21,7 +27,10 @@
     }
 
     async #open() {
-      this.root.replaceChildren(this.failure, el("p", { class: "gr-waiting gr-opening hint" }, el("span", { class: "spinner" }), "Opening the report…"));
+      this.root.replaceChildren(
+        this.failure,
+        el("p", { class: "gr-waiting gr-opening hint" }, el("span", { class: "spinner" }), "Opening the report…"),
+      );
       this.showFailure(null);
       let overview, plots;
       try {
@@ -33,7 +42,9 @@
       if (this.destroyed) return;
       this.overview = overview;
       this.solutions = overview.saved ?? [...Array(overview.count).keys()];
-      this.solution = this.#nearest(/^\d+$/.test(this.asked) ? Number(this.asked) : (overview.savedAt ?? overview.initial));
+      this.solution = this.#nearest(
+        /^\d+$/.test(this.asked) ? Number(this.asked) : (overview.savedAt ?? overview.initial),
+      );
       this.plotlyLoaded = GenReg.loadPlotly(overview.plotlyUrl);
       this.#build(plots);
       this.#showSolution();
@@ -46,9 +57,20 @@
       this.toolbar = new GenReg.Toolbar(this);
       this.paths = plots && new GenReg.Paths(this, plots);
       this.follower = new GenReg.Follower(this);
-      this.sections = this.overview.sections.map((part) => new GenReg.Section(this, part, open ? open.has(part.title) : part.opened));
+      this.sections = this.overview.sections.map(
+        (part) => new GenReg.Section(this, part, open ? open.has(part.title) : part.opened),
+      );
       const groups = [...Map.groupBy(this.sections, ({ group }) => group)].map(([group, members]) =>
-        el("div", { class: "gr-group" }, el("div", { class: "eyebrow" }, group), el("div", { class: "card" }, members.map((section) => section.element))),
+        el(
+          "div",
+          { class: "gr-group" },
+          el("div", { class: "eyebrow" }, group),
+          el(
+            "div",
+            { class: "card" },
+            members.map((section) => section.element),
+          ),
+        ),
       );
       const top = el("div", { class: "card gr-top" }, this.paths?.element, this.head.statistics);
       const content = el("div", { class: "gr-content" }, this.head.notes, top, groups, this.#footnotes());
@@ -60,7 +82,8 @@
       const { withheld, saved, count } = this.overview;
       const notes = [
         withheld && `Sections that show single rows of the data are left out (${withheld}).`,
-        saved?.length < count && `To stay small, this file holds ${whole(saved.length)} of the ${whole(count)} solutions.`,
+        saved?.length < count &&
+          `To stay small, this file holds ${whole(saved.length)} of the ${whole(count)} solutions.`,
       ];
       return notes.filter(Boolean).map((note) => el("p", { class: "hint gr-footnote" }, note));
     }
@@ -83,7 +106,9 @@
     }
 
     #nearest(wanted) {
-      return this.solutions.reduce((best, solution) => (Math.abs(solution - wanted) < Math.abs(best - wanted) ? solution : best));
+      return this.solutions.reduce((best, solution) =>
+        Math.abs(solution - wanted) < Math.abs(best - wanted) ? solution : best,
+      );
     }
 
     setSolution(wanted) {
@@ -96,7 +121,9 @@
     }
 
     step(steps) {
-      this.setSolution(this.solutions[clamp(this.solutions.indexOf(this.solution) + steps, 0, this.solutions.length - 1)]);
+      this.setSolution(
+        this.solutions[clamp(this.solutions.indexOf(this.solution) + steps, 0, this.solutions.length - 1)],
+      );
     }
 
     setDragging(dragging) {
@@ -104,6 +131,7 @@
       this.head.holdStill(dragging);
       this.root.classList.toggle("gr-dragging", dragging);
       if (dragging) return;
+      for (const table of this.#openTables) table.paint();
       this.#showSolution();
       this.#announce("solution", { solution: this.solution, settled: true });
     }
@@ -167,7 +195,9 @@
       for (const term of terms) this.selection.add(term);
       for (const section of this.sections) section.blocks.showSelection(section.open ? revealed : undefined);
       this.paths?.showSelection();
-      const columns = this.overview.terms.flatMap((term, i) => (this.selection.has(term) ? this.overview.termColumns[i] : []));
+      const columns = this.overview.terms.flatMap((term, i) =>
+        this.selection.has(term) ? this.overview.termColumns[i] : [],
+      );
       this.#announce("selection", { terms: [...this.selection], columns: [...new Set(columns)] });
     }
 
@@ -175,7 +205,9 @@
       const bits = atob((await this.source.step({ solution: this.solution, nonzero: true })).nonzero);
       const isNonzero = (i) => Boolean(bits.charCodeAt(i >> 3) & (128 >> (i & 7)));
       // An intercept is made of no column, and is neither kept nor zeroed by the penalty.
-      const terms = this.overview.terms.filter((_, i) => this.overview.termColumns[i].length && isNonzero(i) === nonzero);
+      const terms = this.overview.terms.filter(
+        (_, i) => this.overview.termColumns[i].length && isNonzero(i) === nonzero,
+      );
       if (!terms.length) GenReg.toast(`This solution has no ${nonzero ? "nonzero" : "zeroed"} terms.`);
       this.select(shiftKey ? [...this.selection, ...terms] : terms, terms[0]);
     }
@@ -183,7 +215,9 @@
     showFailure(error, retry) {
       if (!error && this.failure.hidden) return;
       this.failure.hidden = !error;
-      if (error) this.failure.replaceChildren(el("span", {}, error.message), GenReg.button("Try again", "small", retry));
+      this.root.classList.toggle("gr-cut-off", Boolean(error));
+      if (error)
+        this.failure.replaceChildren(el("span", {}, error.message), GenReg.button("Try again", "small", retry));
     }
 
     get #openTables() {
@@ -204,7 +238,9 @@
     }
 
     #announce(name, detail) {
-      this.element.dispatchEvent(new CustomEvent(`genreg:${name}`, { bubbles: true, detail: { url: this.url, ...detail } }));
+      this.element.dispatchEvent(
+        new CustomEvent(`genreg:${name}`, { bubbles: true, detail: { url: this.url, ...detail } }),
+      );
     }
 
     destroy() {

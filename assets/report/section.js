@@ -10,8 +10,16 @@
       Object.assign(this, { report, title, group, help, usual: opened, shown: null, solution: null });
       this.blocks = new GenReg.BlockList(this.host);
       this.body = el("div", { class: "gr-section-body" }, waiting());
-      const label = [icon("chevron"), el("span", { class: "gr-section-title" }, title), el("span", { class: "hint" }, help)];
-      this.toggle = el("button", { type: "button", "aria-label": title, onclick: () => report.openSection(title, !this.open, false) }, label);
+      const label = [
+        icon("chevron"),
+        el("span", { class: "gr-section-title" }, title),
+        el("span", { class: "hint" }, help),
+      ];
+      this.toggle = el(
+        "button",
+        { type: "button", "aria-label": title, onclick: () => report.openSection(title, !this.open, false) },
+        label,
+      );
       const head = el("h3", { class: "gr-section-head" }, this.toggle, el("span", { class: "spinner" }));
       this.element = el("section", { class: "gr-section", "data-section": title }, head, this.body);
       this.setOpen(open);
@@ -27,11 +35,18 @@
         pick: (term, event) => report.pick(term, event),
         select: (terms, revealed) => report.select(terms, revealed),
         setSolution: (solution) => report.setSolution(solution),
+        isDragging: () => report.dragging,
         viewChanged: () => report.follower.sync(),
         query: (kind, params) => report.source.query({ solution: report.solution, section: title, kind, params }),
         wholeTable: async (table) => {
-          const reply = await report.source.step({ solution: report.solution, sections: [title], views: { [table]: { whole: true } } });
-          return GenReg.unfolded(reply.sections[title].blocks ?? []).find((block) => block.kind === "table" && block.title === table);
+          const reply = await report.source.step({
+            solution: report.solution,
+            sections: [title],
+            views: { [table]: { whole: true } },
+          });
+          return GenReg.unfolded(reply.sections[title].blocks ?? []).find(
+            (block) => block.kind === "table" && block.title === table,
+          );
         },
       };
     }
@@ -84,9 +99,15 @@
     }
 
     #excuse(error, savedAt) {
-      if (savedAt === undefined) return el("p", { class: error ? "notice warning" : "hint" }, error ?? "Nothing to show for this solution.");
+      if (savedAt === undefined)
+        return el("p", { class: error ? "notice warning" : "hint" }, error ?? "Nothing to show for this solution.");
       const goThere = GenReg.button(`Show Solution ${savedAt}`, "", () => this.report.setSolution(savedAt));
-      return el("div", { class: "gr-offer" }, el("p", {}, `This file holds this section for Solution ${savedAt} only.`), goThere);
+      return el(
+        "div",
+        { class: "gr-offer" },
+        el("p", {}, `This file holds this section for Solution ${savedAt} only.`),
+        goThere,
+      );
     }
   }
 

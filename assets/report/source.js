@@ -71,7 +71,9 @@
       const section = (title) => {
         const saved = step.sections[title];
         if (!saved) return { savedAt };
-        return saved.blocks ? { blocks: saved.blocks.map((block, i) => completed(block, first.sections[title].blocks?.[i])) } : saved;
+        return saved.blocks
+          ? { blocks: saved.blocks.map((block, i) => completed(block, first.sections[title].blocks?.[i])) }
+          : saved;
       };
       const found = Object.fromEntries(sections.map((title) => [title, section(title)]));
       return { head: head && step.head, nonzero: step.nonzero, sections: found, milliseconds: 0 };

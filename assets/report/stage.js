@@ -15,7 +15,9 @@
     }
     const least = Math.min(...candidates.map(distance));
     const choices = crossed.length ? crossed : candidates.filter((solution) => distance(solution) === least);
-    return choices.reduce((best, solution) => (Math.abs(solution - current) < Math.abs(best - current) ? solution : best));
+    return choices.reduce((best, solution) =>
+      Math.abs(solution - current) < Math.abs(best - current) ? solution : best,
+    );
   }
 
   class Stage {
@@ -28,10 +30,25 @@
       this.area = el("div", { class: `gr-area${dragsAnywhere ? " gr-drags" : ""}` }, this.line);
       this.area.style.inset = `${t}px ${r}px ${b}px ${l}px`;
       this.canvas = el("div", { class: "gr-canvas", role: "img", "aria-label": title });
-      this.tools = el("div", { class: "gr-tools" }, GenReg.saveFigureMenu(title, () => this.#withLine()));
+      this.tools = el(
+        "div",
+        { class: "gr-tools" },
+        GenReg.saveFigureMenu(title, () => this.#withLine()),
+      );
       this.foot = el("div", { class: "gr-plot-foot" });
-      const head = el("div", { class: "gr-block-head" }, el("h3", { "data-help": paths.payload.help[title] }, title), this.tools);
-      this.element = el("div", { class: "gr-plot", "data-plot": title }, head, el("div", { class: "gr-stage" }, this.canvas, this.area), this.foot);
+      const head = el(
+        "div",
+        { class: "gr-block-head" },
+        el("h3", { "data-help": paths.payload.help[title] }, title),
+        this.tools,
+      );
+      this.element = el(
+        "div",
+        { class: "gr-plot", "data-plot": title },
+        head,
+        el("div", { class: "gr-stage" }, this.canvas, this.area),
+        this.foot,
+      );
       this.#listen(dragsAnywhere ? this.area : this.handle);
     }
 

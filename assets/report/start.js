@@ -22,7 +22,8 @@
   function keyPressed(event) {
     const { target, key } = event;
     const steps = STEPS[key] ?? (target.matches?.(".gr-handle") ? HANDLE_STEPS[key] : undefined);
-    if ((!steps && key !== "Escape") || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
+    if ((!steps && key !== "Escape") || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey)
+      return;
     const report = visibleReport();
     if (!report || !(target === document.body || report.root.contains(target))) return;
     if (target.closest("input, select, textarea, .gr-menu, .gr-widget-block")) return;

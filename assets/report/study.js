@@ -18,8 +18,12 @@
       if (!this.routes) return this.element.append(el("p", {}, "The owner of this analysis has not run this yet."));
       const body = JSON.stringify({ name: this.name });
       const start = () => this.#watch(() => this.report.source.json(this.routes.startUrl, { method: "POST", body }));
-      const invitation = "This refits the model many times, so it runs only when you ask. The result is saved with the fit.";
-      this.element.replaceChildren(el("p", { class: problem ? "notice error" : null }, problem ?? invitation), button("Run", "primary", start));
+      const invitation =
+        "This refits the model many times, so it runs only when you ask. The result is saved with the fit.";
+      this.element.replaceChildren(
+        el("p", { class: problem ? "notice error" : null }, problem ?? invitation),
+        button("Run", "primary", start),
+      );
     }
 
     async #watch(start) {

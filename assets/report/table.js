@@ -28,11 +28,17 @@
       this.host = host;
       this.title = payload.title;
       this.view = { start: 0, sort: null, descending: false, nonzero: false, find: "", reveal: null };
+      this.firstInSight = 0;
       this.turnedOn = new Set();
       this.widths = new GenReg.ColumnWidths();
       this.head = el("tr");
       this.body = el("tbody", { onclick: (event) => this.#clicked(event) });
-      this.table = el("table", { class: "gr-table", "aria-label": payload.title }, el("thead", {}, this.head), this.body);
+      this.table = el(
+        "table",
+        { class: "gr-table", "aria-label": payload.title },
+        el("thead", {}, this.head),
+        this.body,
+      );
       this.sheet = el("div", { class: "gr-sheet" }, this.table);
       this.scroller = el("div", { class: "gr-scroller", onscroll: () => this.#scrolled() }, this.sheet);
       this.empty = el("p", { class: "gr-empty hint", hidden: true }, "No rows to show.");
@@ -66,7 +72,10 @@
         dimmed,
       ];
       const { columns, captions } = this.payload;
-      this.update({ ...early, columns, captions, rows: early.rows.map(widen) }, places.map((place) => place < 0));
+      this.update(
+        { ...early, columns, captions, rows: early.rows.map(widen) },
+        places.map((place) => place < 0),
+      );
     }
 
     // What the server must know to send the right rows, or null if it sends them all.
@@ -78,7 +87,13 @@
       const { iconButton, menu } = GenReg;
       const oninput = () => this.#setView({ find: this.finder.value.trim() });
       const label = `Find in ${this.title}`;
-      this.finder = el("input", { class: "input small", type: "search", placeholder: "Find", "aria-label": label, oninput });
+      this.finder = el("input", {
+        class: "input small",
+        type: "search",
+        placeholder: "Find",
+        "aria-label": label,
+        oninput,
+      });
       this.zeroToggle = GenReg.toggleButton("Hide zeroed", (nonzero) => this.#setView({ nonzero }));
       this.zeroToggle.hidden = true;
       this.columnMenu = menu(iconButton("columns", "Choose columns"), () => this.#columnChoices());
@@ -92,15 +107,17 @@
     }
 
     #columnChoices() {
-      return this.payload.columns.filter((column) => column.optional).map(({ name, help }) => {
-        const onchange = () => {
-          if (!this.turnedOn.delete(name)) this.turnedOn.add(name);
-          this.#drawHead();
-          this.#paint();
-        };
-        const box = el("input", { type: "checkbox", checked: this.turnedOn.has(name), onchange });
-        return el("label", { class: "gr-menu-item gr-choice", "data-help": help || null }, box, name);
-      });
+      return this.payload.columns
+        .filter((column) => column.optional)
+        .map(({ name, help }) => {
+          const onchange = () => {
+            if (!this.turnedOn.delete(name)) this.turnedOn.add(name);
+            this.#drawHead();
+            this.paint();
+          };
+          const box = el("input", { type: "checkbox", checked: this.turnedOn.has(name), onchange });
+          return el("label", { class: "gr-menu-item gr-choice", "data-help": help || null }, box, name);
+        });
     }
 
     async #allRows() {
@@ -120,6 +137,7 @@
       this.body.replaceChildren();
       this.scrolls = size > MOST_ROWS_UNSCROLLED;
       this.scroller.style.height = this.scrolls ? `${(ROWS_IN_SIGHT + 1.5) * ROW_HEIGHT}px` : "";
+      this.scroller.classList.toggle("gr-scrolls", this.scrolls);
       this.finder.hidden = !this.scrolls;
       this.columnMenu.hidden = !columns.some((column) => column.optional);
       this.element.classList.toggle("gr-wide", this.columns.length > 4);
@@ -129,7 +147,11 @@
     #heading({ name, right, help }) {
       const onclick = () => {
         const { sort, descending } = this.view;
-        this.#setView(sort !== name ? { sort: name, descending: false } : { sort: descending ? null : name, descending: !descending });
+        this.#setView(
+          sort !== name
+            ? { sort: name, descending: false }
+            : { sort: descending ? null : name, descending: !descending },
+        );
         this.#showSort();
       };
       const sorter = el("button", { type: "button", onclick, "data-help": help || null, disabled: !name }, name);
@@ -138,7 +160,9 @@
 
     #showSort() {
       const direction = this.view.descending ? "descending" : "ascending";
-      this.columns.forEach(({ name }, i) => (this.head.children[i].ariaSort = name === this.view.sort ? direction : null));
+      this.columns.forEach(
+        ({ name }, i) => (this.head.children[i].ariaSort = name === this.view.sort ? direction : null),
+      );
     }
 
     #setView(change) {
@@ -151,7 +175,9 @@
     #ordered(rows) {
       const { nonzero, sort, descending } = this.view;
       const find = this.view.find.toLowerCase();
-      const kept = rows.filter(([texts, , dimmed]) => !(nonzero && dimmed) && (!find || texts[0].toLowerCase().includes(find)));
+      const kept = rows.filter(
+        ([texts, , dimmed]) => !(nonzero && dimmed) && (!find || texts[0].toLowerCase().includes(find)),
+      );
       const place = this.payload.columns.findIndex(({ name }) => name === sort);
       if (place >= 0) return kept.sort(comparison(place, descending));
       return this.payload.nonzeroFirst ? kept.sort(([, , a], [, , b]) => a - b) : kept;
@@ -162,36 +188,48 @@
       this.rows = complete ? this.#ordered(rows) : rows;
       this.total = complete ? this.rows.length : total;
       this.offset = complete ? 0 : start;
-      this.#paint();
+      this.paint();
     }
 
     #scrolled() {
-      const firstInSight = this.scroller.scrollTop / ROW_HEIGHT;
-      const start = Math.max(0, Math.round(firstInSight / WINDOW_STEP - 1) * WINDOW_STEP);
+      this.table.classList.toggle("gr-sideways", this.scroller.scrollLeft > 0);
+      this.firstInSight = Math.floor(this.scroller.scrollTop / ROW_HEIGHT);
+      const start = Math.max(0, Math.round(this.firstInSight / WINDOW_STEP - 1) * WINDOW_STEP);
+      if (this.host.isDragging()) this.paint();
       if (start === this.view.start) return;
       this.view.start = start;
       if (!this.payload.complete) this.host.viewChanged();
-      else if (this.total > MOST_ROWS_DRAWN) this.#paint();
+      else if (this.total > MOST_ROWS_DRAWN) this.paint();
     }
 
-    #paint() {
-      const windowed = this.payload.complete && this.total > MOST_ROWS_DRAWN;
-      const first = windowed ? clamp(this.view.start, 0, this.total - WINDOW_ROWS) : 0;
-      const rows = this.printed ?? (windowed ? this.rows.slice(first, first + WINDOW_ROWS) : this.rows);
+    // The browser's work grows with the rows drawn, so a drag draws only those in sight.
+    get #drawnSpan() {
+      if (this.scrolls && this.host.isDragging()) return [this.firstInSight - this.offset, ROWS_IN_SIGHT + 2];
+      return this.rows.length > MOST_ROWS_DRAWN ? [this.view.start, WINDOW_ROWS] : [0, this.rows.length];
+    }
+
+    paint() {
+      const [wanted, count] = this.#drawnSpan;
+      const first = clamp(wanted, 0, this.rows.length - count);
+      const rows = this.printed ?? this.rows.slice(first, first + count);
       this.firstDrawn = this.printed ? 0 : this.offset + first;
-      this.sheet.style.minHeight = this.scrolls ? `${(this.total + 1) * ROW_HEIGHT + 2}px` : "";
-      this.table.style.setProperty("--skipped", `${this.firstDrawn * ROW_HEIGHT}px`);
+      const height = `${(this.total + 1) * ROW_HEIGHT}px`;
+      this.sheet.style.minHeight = this.scroller.style.containIntrinsicHeight = height;
+      this.table.style.marginTop = `${this.firstDrawn * ROW_HEIGHT}px`;
       this.table.ariaRowCount = this.total + 1;
       this.empty.hidden = this.total > 0;
       const help = new Map(this.payload.rowHelp);
       while (this.body.children.length > rows.length) this.body.lastChild.remove();
-      rows.forEach((row, i) => this.#paintRow(this.body.children[i] ?? this.body.appendChild(this.#newRow()), row, help));
+      rows.forEach((row, i) =>
+        this.#paintRow(this.body.children[i] ?? this.body.appendChild(this.#newRow()), row, help),
+      );
       this.widths.fit(this, rows);
       this.#markSelected();
     }
 
     #newRow() {
-      const cell = ({ right, place }) => el("td", { class: place === 0 ? "gr-label" : `gr-value${right ? " gr-number" : ""}` });
+      const cell = ({ right, place }) =>
+        el("td", { class: place === 0 ? "gr-label" : `gr-value${right ? " gr-number" : ""}` });
       return el("tr", {}, this.columns.map(cell));
     }
 
@@ -261,6 +299,7 @@
       // A row far away comes near the top, since the table's foot may be off the screen.
       const far = now > top + ROW_HEIGHT || now < lowest - ROW_HEIGHT;
       this.scroller.scrollTop = far ? top - 2 * ROW_HEIGHT : clamp(now, lowest, top);
+      this.#scrolled();
       return true;
     }
 
@@ -276,7 +315,7 @@
       const notice = cut ? [`${whole(this.printed.length)} of ${whole(this.payload.size)} rows are printed.`] : [];
       this.frame.setCaptions([...notice, ...this.payload.captions]);
       if (!printing) this.fetched = null;
-      this.#paint();
+      this.paint();
     }
   }
 

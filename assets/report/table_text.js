@@ -14,7 +14,9 @@
   function delimited(columns, rows, separator) {
     const lines = [
       columns.map((column) => column.name),
-      ...rows.map(([texts, values]) => columns.map(({ place }) => (typeof values[place] === "number" ? values : texts)[place])),
+      ...rows.map(([texts, values]) =>
+        columns.map(({ place }) => (typeof values[place] === "number" ? values : texts)[place]),
+      ),
     ];
     return lines.map((line) => `${line.map(field).join(separator)}\r\n`).join("");
   }

@@ -3,7 +3,7 @@
 (function (GenReg) {
   "use strict";
 
-  const LONGEST_LABEL = { roomy: 44, snug: 20 };
+  const LONGEST_LABEL = { roomy: 36, snug: 20 };
   const SWATCH = 18;
 
   const PIXELS = {
@@ -18,7 +18,10 @@
 
     fit({ columns, head, element, payload }, rows) {
       const lengths = columns.map(({ name, place }) => {
-        const longest = rows.reduce((most, [texts]) => Math.max(most, texts[place].length), this.lengths.get(name) ?? 0);
+        const longest = rows.reduce(
+          (most, [texts]) => Math.max(most, texts[place].length),
+          this.lengths.get(name) ?? 0,
+        );
         this.lengths.set(name, longest);
         return longest;
       });

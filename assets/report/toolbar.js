@@ -11,20 +11,47 @@
       const { title, count } = report.overview;
       const sections = menu(button(["Sections", icon("down")], "quiet"), () => this.#sectionList());
       const exports = menu(button(["Export", icon("down")], "quiet"), () => this.#exportList());
-      this.element = el("div", { class: "gr-toolbar" }, el("h2", {}, title), count > 1 && this.#solutionControls(), sections, exports);
+      this.element = el(
+        "div",
+        { class: "gr-toolbar" },
+        el("h2", {}, title),
+        count > 1 && this.#solutionControls(),
+        sections,
+        exports,
+      );
     }
 
     #solutionControls() {
       const { report } = this;
       const { count, initial, help } = report.overview;
       const range = { min: 0, max: count - 1 };
-      this.field = el("input", { class: "input", type: "number", "aria-label": "Solution ID", ...range, onchange: () => this.#typed() });
+      this.field = el("input", {
+        class: "input",
+        type: "number",
+        "aria-label": "Solution ID",
+        ...range,
+        onchange: () => this.#typed(),
+      });
       this.slider = el("input", { type: "range", "aria-label": "Move along the path", ...range });
       this.slider.addEventListener("input", () => report.setSolution(this.slider.valueAsNumber));
+      this.slider.addEventListener("gotpointercapture", () => report.setDragging(true));
+      this.slider.addEventListener("lostpointercapture", () => report.setDragging(false));
       this.standing = el("span", { class: "badge" });
       this.reset = button("Reset Solution", "", () => report.setSolution(initial));
-      const label = el("label", { class: "label" }, el("span", { "data-help": help["Solution ID"] }, "Solution ID"), this.field);
-      return el("div", { class: "gr-solution" }, label, this.slider, el("span", { class: "gr-standing" }, this.standing), this.reset);
+      const label = el(
+        "label",
+        { class: "label" },
+        el("span", { "data-help": help["Solution ID"] }, "Solution ID"),
+        this.field,
+      );
+      return el(
+        "div",
+        { class: "gr-solution" },
+        label,
+        this.slider,
+        el("span", { class: "gr-standing" }, this.standing),
+        this.reset,
+      );
     }
 
     #typed() {
@@ -36,7 +63,10 @@
 
     showSolution() {
       if (!this.field) return;
-      const { solution, overview: { best, zones } } = this.report;
+      const {
+        solution,
+        overview: { best, zones },
+      } = this.report;
       this.field.value = this.slider.value = solution;
       const [label, tone] = STANDINGS[solution === best ? "best" : zones[solution]] ?? ["", ""];
       setText(this.standing, label);
@@ -49,22 +79,35 @@
       const list = el("div", { class: "gr-section-list" });
       const fill = () => {
         const words = finder.value.toLowerCase().split(/\s+/);
-        const found = report.sections.filter(({ title, help }) => words.every((word) => `${title} ${help}`.toLowerCase().includes(word)));
+        const found = report.sections.filter(({ title, help }) =>
+          words.every((word) => `${title} ${help}`.toLowerCase().includes(word)),
+        );
         const item = ({ title, open }) => menuItem(title, () => report.openSection(title), open ? "open" : null);
         const groups = [...Map.groupBy(found, ({ group }) => group)].map(([group, members]) =>
           el("div", {}, el("div", { class: "eyebrow" }, group), members.map(item)),
         );
-        list.replaceChildren(...(groups.length ? groups : [el("p", { class: "gr-empty hint" }, "No section matches.")]));
+        list.replaceChildren(
+          ...(groups.length ? groups : [el("p", { class: "gr-empty hint" }, "No section matches.")]),
+        );
       };
-      const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), list.querySelector("button")?.click());
+      const onkeydown = (event) =>
+        event.key === "Enter" && (event.preventDefault(), list.querySelector("button")?.click());
       const label = "Find a section";
-      const finder = el("input", { class: "input", type: "search", placeholder: label, "aria-label": label, oninput: fill, onkeydown });
+      const finder = el("input", {
+        class: "input",
+        type: "search",
+        placeholder: label,
+        "aria-label": label,
+        oninput: fill,
+        onkeydown,
+      });
       fill();
       return [finder, list];
     }
 
     #exportList() {
-      const item = (entry) => menuItem(entry.label, () => this.#download(entry), entry.filename.replace(/^.*(?=\.)/, ""));
+      const item = (entry) =>
+        menuItem(entry.label, () => this.#download(entry), entry.filename.replace(/^.*(?=\.)/, ""));
       return [...this.report.overview.exports.map(item), menuItem("Print or save as PDF", () => this.report.print())];
     }
 

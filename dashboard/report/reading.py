@@ -1,7 +1,8 @@
 """One viewer's reading of one fit. Whatever that viewer may not see is refused here, not merely hidden by the page."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -79,7 +80,8 @@ class Reading:
         query = _parsed(Query, text)
         report = self._report(query.solution)
         section = self._section(report, query.section)
-        blocks = () if payloads.lacks_study(self._fit, section) else report.blocks(section.title)
+        with self._discreetly():
+            blocks = () if payloads.lacks_study(self._fit, section) else report.blocks(section.title)
         if not any(isinstance(block, Widget) and block.kind == query.kind for block in blocks):
             abort(404, "That section has no such control.")
         answer = import_module("genreg_core.report.queries").answer
@@ -92,9 +94,19 @@ class Reading:
         if not self._offers(export):
             abort(403, NOT_SHARED)
         report = self._report(solution)
-        if opened and export.build_opened:
-            return export, export.build_opened(report, opened)
-        return export, export.build(report)
+        with self._discreetly():
+            content = export.build_opened(report, opened) if opened and export.build_opened else export.build(report)
+        return export, content
+
+    @contextmanager
+    def _discreetly(self) -> Iterator[None]:
+        """A message about the data may quote its cells."""
+        try:
+            yield
+        except InputError:
+            if self._rows:
+                raise
+            raise InputError(payloads.UNAVAILABLE) from None
 
     def _step(self, ask: Ask) -> payloads.Payload:
         began = time.perf_counter()

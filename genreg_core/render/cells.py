@@ -1,16 +1,17 @@
 """A table's cells as text, for every renderer that shows them."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
+from pandas.api.types import infer_dtype
 
 from genreg_core.arrays import Bools, Ints
 from genreg_core.report import formatting
 from genreg_core.report.blocks import Table
 
 MOST_STATIC_ROWS = 200
+_WITHOUT_NUMBERS = ("string", "empty", "boolean", "categorical")
 
 
 def headings(table: Table) -> list[str]:
@@ -29,25 +30,20 @@ def formatted(table: Table, rows: Sequence[Sequence[Any]]) -> list[list[str]]:
 
     def format_row(label: Any, *values: Any) -> list[str]:
         row_kind = table.kinds.get(label, "number")
-        cells = (formatting.cell(value, kind or row_kind) for value, kind in zip(values, column_kinds, strict=True))
+        cells = map(formatting.cell, values, [kind or row_kind for kind in column_kinds])
         return [formatting.cell(label), *cells]
 
     return [format_row(*row) for row in rows]
 
 
 def right_aligned(table: Table) -> list[bool]:
-    """For the labels and then each column, whether it holds numbers."""
-    return [
-        False,
-        *(
-            dtype.kind in "fiu" or (dtype == np.dtype(object) and _holds_a_number(table.frame.iloc[:, position].array))
-            for position, dtype in enumerate(table.frame.dtypes)
-        ),
+    """For the labels and then each column, whether it holds any numbers."""
+    frame = table.frame
+    numeric = [
+        infer_dtype(frame.iloc[:, position]) not in _WITHOUT_NUMBERS if dtype.kind == "O" else dtype.kind in "fiu"
+        for position, dtype in enumerate(frame.dtypes)
     ]
-
-
-def _holds_a_number(values: Any) -> bool:
-    return any(isinstance(value, Real) and value == value for value in values)
+    return [False, *numeric]
 
 
 def dimmed_rows(table: Table) -> Bools:

@@ -4,6 +4,7 @@ Wherever `rows` is false, the reader may not see the data's rows, and nothing th
 """
 
 import logging
+import traceback
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -109,8 +110,9 @@ def section_payload(
     except InputError as error:
         return {"error": str(error) if rows else UNAVAILABLE}
     except Exception as error:
-        # The exception's own text may quote cells, so the log gets only its type.
-        _log.error("The section %r failed with %s", section.title, type(error).__name__)
+        # The exception's own text may quote cells, so the log gets only its type and its place.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        _log.error("The section %r failed with %s.\n%s", section.title, type(error).__name__, place)
         return {"error": UNAVAILABLE}
 
 

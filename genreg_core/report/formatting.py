@@ -72,7 +72,7 @@ FORMATS: dict[NumberKind, Callable[[float], str]] = {
 def cell(value: object, kind: NumberKind = "number") -> str:
     """Any value that a table may hold."""
     if isinstance(value, float):
-        return FORMATS[kind](value)
+        return FORMATS[kind](value) if value == value else ""
     if isinstance(value, str):
         return value
     if isinstance(value, bool | np.bool_):

@@ -96,4 +96,8 @@ def test_a_link_outlives_its_server_and_an_exported_file_needs_none(
         shown.page.mouse.move(*shown.pixel("Solution Path", fit.path["Magnitude"][solution]))
         expect_numbers(shown, fit, solution)
         estimates = shown.table().locator("td:nth-child(2)").all_text_contents()
-        assert estimates == [formatting.number(value) for value in fit.coefficients.loc[solution]]
+        assert estimates[:14] == [formatting.number(value) for value in fit.coefficients.loc[solution].iloc[:14]]
+    shown.page.mouse.up()
+    expect(shown.table().locator("td:nth-child(2)")).to_have_text(
+        list(map(formatting.number, fit.coefficients.loc[30]))
+    )

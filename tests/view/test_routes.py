@@ -77,6 +77,8 @@ def test_a_link_without_rows_is_sent_nothing_private(reader, client):
     assert read("/query", {"solution": 0, "section": "Rows", "kind": "probe"}).status_code == 403
     assert read("/query", {"solution": 0, "section": "Folded", "kind": "probe"}).status_code == 404
     assert read("/export/html_rows").status_code == 403
+    refusal = read("/query", {"solution": 0, "section": "Refused", "kind": "probe"})
+    assert refusal.status_code == 400 and SECRET not in refusal.text
 
 
 def test_a_link_with_rows_is_sent_them_but_its_file_holds_none_unless_asked(reader):
