@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from genreg_core.fitting import fit as fit
     from genreg_core.fitting import load_fit as load_fit
     from genreg_core.inference.model import Model as Model
+    from genreg_core.report.comparison import compare_fits as compare_fits
     from genreg_core.spec import Spec as Spec
     from genreg_core.storage import load_model as load_model
 
@@ -22,6 +23,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "inference.model",
     "Spec": "spec",
+    "compare_fits": "report.comparison",
     "fit": "fitting",
     "load_example": "examples",
     "load_fit": "fitting",

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from genreg_core.arrays import Ints
 from genreg_core.data.source import Source, as_table
 from genreg_core.errors import InputError, quoted
 from genreg_core.families import FAMILIES
@@ -31,6 +32,8 @@ FAMILY_SETTINGS = {
 }
 METHOD_SETTINGS = {
     "adaptive": "Adaptive",
+    "heredity": "Effect Heredity",
+    "max_terms": "a largest model",
     "firth": "Firth's correction",
     "fixed_intercept": "a fixed intercept",
     "fixed_slope": "a fixed slope",
@@ -53,7 +56,8 @@ def refusal(spec: Spec, keyword: str) -> str | None:
         if spec.response in spec.transform and (
             "transform" not in family.controls or spec.censor or spec.response_upper
         ):
-            return f"{family.label} does not take a transformed response{' with censoring' * ('transform' in family.controls)}."
+            condition = " with censoring" if "transform" in family.controls else ""
+            return f"{family.label} does not take a transformed response{condition}."
         return None
     method = METHODS[spec.method]
     if keyword == "method":
@@ -158,7 +162,9 @@ SHAPE_THE_MENUS = (
 @computing()
 def menus(table: pd.DataFrame, keywords: Mapping[str, Any]) -> Menus:
     """What a form should offer. Faults in the keywords are left for the fit to report."""
-    spec, suggested, faults, event_levels = Spec(response=""), next(iter(FAMILIES)), {}, ()
+    spec, suggested = Spec(response=""), next(iter(FAMILIES))
+    faults: dict[str, str] = {}
+    event_levels: tuple[str, ...] = ()
     with suppress(InputError):
         spec = parse_spec({"response": ""} | {key: keywords[key] for key in SHAPE_THE_MENUS if keywords.get(key)})
         source = Source(as_table(table))
@@ -166,7 +172,7 @@ def menus(table: pd.DataFrame, keywords: Mapping[str, Any]) -> Menus:
         rows, _ = used_rows(source, spec)
         suggested = suggest_distribution(source, spec, rows)
         faults, event_levels = _response_faults(source, spec, rows)
-    offered = {}
+    offered: dict[str, list[Choice]] = {}
     for keyword, registry in REGISTRIES.items():
         offered[keyword] = []
         for name, entry in registry.items():
@@ -190,9 +196,10 @@ def menus(table: pd.DataFrame, keywords: Mapping[str, Any]) -> Menus:
     )
 
 
-def _response_faults(source: Source, spec: Spec, rows: Any) -> tuple[dict[str, str], tuple[str, ...]]:
+def _response_faults(source: Source, spec: Spec, rows: Ints) -> tuple[dict[str, str], tuple[str, ...]]:
     """For each distribution that the response's values rule out, a short reason; and its two levels, if it has two."""
-    faults, event_levels = {}, ()
+    faults = {}
+    event_levels: tuple[str, ...] = ()
     for name, family in FAMILIES.items():
         try:
             levels, _ = read_sample(source, spec, family, rows)

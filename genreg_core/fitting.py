@@ -9,6 +9,7 @@ from genreg_core import storage
 from genreg_core.fitted import Fitted
 from genreg_core.inference.model import Model
 from genreg_core.inference.solution import Solution
+from genreg_core.methods import METHODS
 from genreg_core.notes import Note
 from genreg_core.numerics.threads import computing
 from genreg_core.preparing import constant_term_notes, prepare
@@ -37,7 +38,7 @@ class Fit(Fitted):
     """A path of solutions. Wherever `solution` is None, the one shown first is meant: the best, by default."""
 
     def __repr__(self) -> str:
-        return f"<Fit of '{self.spec.response}': {self.title}, best Solution ID {self.best} of 0 to {len(self.solutions) - 1}>"
+        return f"<Fit of '{self.spec.response}': {self.title}, best Solution ID {self.best}>"
 
     @property
     def _solution_ids(self) -> pd.Index:
@@ -108,5 +109,7 @@ def warm_up() -> None:
     table = pd.DataFrame(
         {"x": generator.normal(size=30), "z": generator.normal(size=30), "y": generator.poisson(2, 30)}
     )
-    for distribution in ("normal", "negative_binomial"):
-        fit(table, "y", distribution=distribution, grid_points=3).report().notes  # noqa: B018
+    for distribution in ("normal", "negative_binomial", "quantile"):
+        fit(table, "y", distribution=distribution, grid_points=3)
+    for method in METHODS:
+        fit(table, "y", distribution="normal", method=method, grid_points=3, ensemble_size=2)

@@ -62,85 +62,124 @@ class Spec(Frozen):
 
     response: Name = Field(description="The column to model.")
     effects: Effects | None = Field(
-        None, description="Columns, and lists of columns for products. Default: every usable column without a role."
+        default=None,
+        description="Columns, and lists of columns for products. Default: every usable column without a role.",
     )
 
-    categorical: Names = Field((), description="Columns to treat as unordered levels.")
-    ordinal: Names = Field((), description="Columns to treat as ordered levels.")
-    continuous: Names = Field((), description="Columns to treat as numbers; cells that are not numbers are missing.")
-    levels: dict[Name, tuple[Level, ...]] = Field({}, description="The order of each column's levels.")
-    reference: dict[Name, Level] = Field({}, description="The level that the others are compared with. Default: last.")
-    merge_levels: dict[Name, dict[Level, Level]] = Field({}, description="For each column, levels to rename or merge.")
+    categorical: Names = Field(default=(), description="Columns to treat as unordered levels.")
+    ordinal: Names = Field(default=(), description="Columns to treat as ordered levels.")
+    continuous: Names = Field(
+        default=(), description="Columns to treat as numbers; cells that are not numbers are missing."
+    )
+    levels: dict[Name, tuple[Level, ...]] = Field(default={}, description="The order of each column's levels.")
+    reference: dict[Name, Level] = Field(
+        default={}, description="The level that the others are compared with. Default: last."
+    )
+    merge_levels: dict[Name, dict[Level, Level]] = Field(
+        default={}, description="For each column, levels to rename or merge."
+    )
     pool_rare: dict[Name, Annotated[int, Field(ge=2)]] = Field(
-        {}, description="For each column, levels with fewer training rows than this are pooled as Other."
+        default={}, description="For each column, levels with fewer training rows than this are pooled as Other."
     )
     splines: dict[Name, Annotated[int, Field(ge=2, le=30)]] = Field(
-        {}, description="Columns that enter as natural cubic splines, each with its number of terms."
+        default={}, description="Columns that enter as natural cubic splines, each with its number of terms."
     )
-    transform: dict[Name, Transform] = Field({}, description="A transformation for the response or for predictors.")
+    transform: dict[Name, Transform] = Field(
+        default={}, description="A transformation for the response or for predictors."
+    )
     missing: Literal["exclude", "informative"] = Field(
-        "exclude", description="Leave out rows with a missing predictor, or model the missingness."
+        default="exclude", description="Leave out rows with a missing predictor, or model the missingness."
     )
-    filters: tuple[RowFilter, ...] = Field((), description="Conditions that a row must meet to be used.")
-    exclude_rows: tuple[Annotated[int, Field(ge=1)], ...] = Field((), description="Rows to leave out, counted from 1.")
+    filters: tuple[RowFilter, ...] = Field(default=(), description="Conditions that a row must meet to be used.")
+    exclude_rows: tuple[Annotated[int, Field(ge=1)], ...] = Field(
+        default=(), description="Rows to leave out, counted from 1."
+    )
 
-    distribution: str | None = Field(None, description="The response's distribution. Default: chosen from its values.")
-    link: Literal["logit", "probit", "cloglog"] = Field("logit", description="The link of a binomial response.")
-    event: Level | None = Field(None, description="The modelled level of a two-level response. Default: the last.")
-    quantile: Fraction = Field(0.5, description="The quantile that quantile regression models.")
-    freq: Name | None = Field(None, description="A column that says how many times each row is repeated.")
-    weight: Name | None = Field(None, description="A column of relative row weights.")
-    offset: Name | None = Field(None, description="A column added to the linear predictor.")
-    exposure: Name | None = Field(None, description="A column whose logarithm is added to the linear predictor.")
-    trials: Name | None = Field(None, description="The number of trials, when the response counts events.")
-    censor: Name | None = Field(None, description="A column that marks right-censored rows.")
-    censor_code: Level = Field("1", description="The value of the censor column that marks a censored row.")
+    distribution: str | None = Field(
+        default=None, description="The response's distribution. Default: chosen from its values."
+    )
+    link: Literal["logit", "probit", "cloglog"] = Field(default="logit", description="The link of a binomial response.")
+    event: Level | None = Field(
+        default=None, description="The modelled level of a two-level response. Default: the last."
+    )
+    quantile: Fraction = Field(default=0.5, description="The quantile that quantile regression models.")
+    freq: Name | None = Field(default=None, description="A column that says how many times each row is repeated.")
+    weight: Name | None = Field(default=None, description="A column of relative row weights.")
+    offset: Name | None = Field(default=None, description="A column added to the linear predictor.")
+    exposure: Name | None = Field(
+        default=None, description="A column whose logarithm is added to the linear predictor."
+    )
+    trials: Name | None = Field(default=None, description="The number of trials, when the response counts events.")
+    censor: Name | None = Field(default=None, description="A column that marks right-censored rows.")
+    censor_code: Level = Field(default="1", description="The value of the censor column that marks a censored row.")
     response_upper: Name | None = Field(
-        None, description="Upper limits of a censored response, which then holds the lower ones. Empty is unbounded."
+        default=None,
+        description="Upper limits of a censored response, which then holds the lower ones. Empty is unbounded.",
     )
 
-    intercept: bool = Field(True, description="Fit an intercept.")
-    center_polynomials: bool = Field(True, description="Centre continuous columns inside products.")
-    coding: Literal["indicator", "effect"] = Field("indicator", description="How levels become terms.")
-    fixed_intercept: float | None = Field(None, description="Hold the intercept of a least-squares line at this value.")
-    fixed_slope: float | None = Field(None, description="Hold the slope of a least-squares line at this value.")
+    intercept: bool = Field(default=True, description="Fit an intercept.")
+    center_polynomials: bool = Field(default=True, description="Centre continuous columns inside products.")
+    coding: Literal["indicator", "effect"] = Field(default="indicator", description="How levels become terms.")
+    fixed_intercept: float | None = Field(
+        default=None, description="Hold the intercept of a least-squares line at this value."
+    )
+    fixed_slope: float | None = Field(default=None, description="Hold the slope of a least-squares line at this value.")
 
-    method: str = Field("lasso", description="The estimation method.")
-    adaptive: bool = Field(False, description="Penalize each term inversely to its unpenalized estimate.")
-    firth: bool = Field(False, description="Apply Firth's bias correction to a maximum-likelihood binomial fit.")
-    force: Effects = Field((), description="Effects that are never penalized or removed.")
-    heredity: bool = Field(False, description="Admit a product only with the effects that it contains.")
-    early_stopping: bool = Field(False, description="End the path once ten steps in a row fail to improve the best.")
-    elastic_net_alpha: float = Field(0.99, gt=0, le=1, description="The lasso's share of the elastic net penalty.")
-    grid_points: int = Field(150, ge=2, le=2000, description="The number of solutions on the path.")
+    method: str = Field(default="lasso", description="The estimation method.")
+    adaptive: bool = Field(default=False, description="Penalize each term inversely to its unpenalized estimate.")
+    firth: bool = Field(
+        default=False, description="Apply Firth's bias correction to a maximum-likelihood binomial fit."
+    )
+    force: Effects = Field(default=(), description="Effects that are never penalized or removed.")
+    heredity: bool = Field(default=False, description="Admit a product only with the effects that it contains.")
+    early_stopping: bool = Field(
+        default=False, description="End the path once ten steps in a row fail to improve the best."
+    )
+    elastic_net_alpha: float = Field(
+        default=0.99, gt=0, le=1, description="The lasso's share of the elastic net penalty."
+    )
+    grid_points: int = Field(default=150, ge=2, le=2000, description="The number of solutions on the path.")
     grid_scale: Literal["sqrt", "linear", "log"] | None = Field(
-        None, description="The spacing of the penalties. Default: sqrt, or log for ridge."
+        default=None, description="The spacing of the penalties. Default: sqrt, or log for ridge."
     )
     min_penalty_fraction: float | None = Field(
-        None, ge=0, lt=1, description="The last penalty as a fraction of the first. Default: 0 where that fit exists."
+        default=None,
+        ge=0,
+        lt=1,
+        description="The last penalty as a fraction of the first. Default: 0 where that fit exists.",
     )
     lambdas: tuple[Annotated[float, Field(ge=0)], ...] | None = Field(
-        None, min_length=1, max_length=2000, description="Your own decreasing grid of penalties."
+        default=None, min_length=1, max_length=2000, description="Your own decreasing grid of penalties."
     )
-    entry: float = Field(0.05, gt=0, le=1, description="Stepwise: the p-value below which an effect enters.")
-    stay: float = Field(0.05, gt=0, le=1, description="Stepwise: the p-value above which an effect leaves.")
-    direction: Literal["both", "forward", "backward"] = Field("both", description="Stepwise: which moves are allowed.")
-    max_terms: int | None = Field(None, ge=1, description="Forward selection and best subset: the largest model.")
-    ensemble_size: int = Field(200, ge=2, le=10_000, description="SVEM: the number of models averaged.")
+    entry: float = Field(default=0.05, gt=0, le=1, description="Stepwise: the p-value below which an effect enters.")
+    stay: float = Field(default=0.05, gt=0, le=1, description="Stepwise: the p-value above which an effect leaves.")
+    direction: Literal["both", "forward", "backward"] = Field(
+        default="both", description="Stepwise: which moves are allowed."
+    )
+    max_terms: int | None = Field(
+        default=None, ge=1, description="Forward selection and best subset: the largest model."
+    )
+    ensemble_size: int = Field(default=200, ge=2, le=10_000, description="SVEM: the number of models averaged.")
 
-    validation: str | None = Field(None, description="How the best solution is chosen. Default: AICc.")
-    validation_column: Name | None = Field(None, description="A column that assigns rows to sets or to folds.")
-    folds: int = Field(5, ge=2, description="The number of folds for KFold.")
-    holdback: Fraction = Field(0.3, description="The share of rows that Holdback sets aside.")
-    fold_group: Name | None = Field(None, description="Rows that share a value of this column are held out together.")
-    fold_time: Name | None = Field(None, description="A column of times; held-out rows are later than fitted ones.")
-    seed: int = Field(DEFAULT_SEED, ge=0, description="The seed of every random choice.")
-    initial_solution: InitialSolution = Field("best", description="The solution that the report shows first.")
+    validation: str | None = Field(default=None, description="How the best solution is chosen. Default: AICc.")
+    validation_column: Name | None = Field(default=None, description="A column that assigns rows to sets or to folds.")
+    folds: int = Field(default=5, ge=2, description="The number of folds for KFold.")
+    holdback: Fraction = Field(default=0.3, description="The share of rows that Holdback sets aside.")
+    fold_group: Name | None = Field(
+        default=None, description="Rows that share a value of this column are held out together."
+    )
+    fold_time: Name | None = Field(
+        default=None, description="A column of times; held-out rows are later than fitted ones."
+    )
+    seed: int = Field(default=DEFAULT_SEED, ge=0, description="The seed of every random choice.")
+    initial_solution: InitialSolution = Field(default="best", description="The solution that the report shows first.")
 
     covariance: Literal["sandwich", "information"] | None = Field(
-        None, description="The source of standard errors. Default: sandwich if penalized or weighted."
+        default=None, description="The source of standard errors. Default: sandwich if penalized or weighted."
     )
-    significance: Fraction = Field(0.05, description="The significance level, which sets the confidence limits.")
+    significance: Fraction = Field(
+        default=0.05, description="The significance level, which sets the confidence limits."
+    )
 
     @field_validator("lambdas")
     @classmethod

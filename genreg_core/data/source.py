@@ -97,4 +97,4 @@ class Source:
     def not_finite(self, columns: Sequence[str]) -> list[str]:
         """Those of the numeric columns that hold a missing or an infinite value."""
         totals = np.ones(len(self)) @ self.block(columns)
-        return [columns[i] for i in np.flatnonzero(~np.isfinite(totals))]
+        return [columns[i] for i in np.flatnonzero(~np.isfinite(totals)).tolist()]

@@ -54,7 +54,7 @@ class Numeric:
         return np.linalg.inv(self.spline_powers(np.array(self.knots[1:])))
 
     def spline_powers(self, values: Floats) -> Floats:
-        """Rows x terms: the straight line, and a truncated cubic for each inner knot that is straight beyond the last."""
+        """Rows x terms: a line, and for each inner knot a truncated cubic that is straight beyond the last."""
         first, span = self.knots[0], self.knots[-1] - self.knots[0]
         position, knots = (values[:, None] - first) / span, (np.array(self.knots[:-1]) - first) / span
         cubics = (np.maximum(position - knots, 0) ** 3 - np.maximum(position - 1, 0) ** 3) / (1 - knots)

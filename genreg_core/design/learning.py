@@ -162,6 +162,7 @@ def _check_level_count(column: str, n_levels: int, n_rows: float) -> None:
         )
     if n_levels > limits.LEVELS:
         raise InputError(
-            f"'{column}' has {n_levels:,} levels, and the limit is {limits.LEVELS:,}. Pool its rare levels, or remove it.",
+            f"'{column}' has {n_levels:,} levels, and the limit is {limits.LEVELS:,}. "
+            "Pool its rare levels, or remove it.",
             "effects",
         )

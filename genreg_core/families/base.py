@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from genreg_core.arrays import Bools, Floats
+from genreg_core.families.phi import Phi, PowerOfScale
 from genreg_core.families.sample import Sample
 from genreg_core.numerics import jet
 from genreg_core.numerics.jet import Jet, Piecewise, Variable
@@ -18,10 +19,10 @@ class Parameter:
 
     name: str
     kind: Literal["scale", "excess", "share", "threshold"]
-    """A scale is held as its logarithm, and stands last. An excess or a share is held as it is, so that it can
+    """A scale is held as its logarithm. An excess or a share is held as it is, so that it can
     rest at exactly 0 and leave again; a share is also below 1. A threshold is reported among the intercepts."""
     power: int = 0
-    """The loss is the negative log-likelihood times a scale to this power."""
+    """Nonzero if phi depends on it: for a scale, the power of it that phi is. Such a parameter stands last."""
 
     @property
     def bounded(self) -> bool:
@@ -142,13 +143,13 @@ class Family:
         """Each row's gradient in the slopes, for the sandwich, where rows are not separable."""
         raise NotImplementedError
 
-    @property
-    def scale_power(self) -> int:
-        return self.parameters[-1].power if self.parameters else 0
+    def phi_rule(self, sample: Sample) -> Phi:
+        return PowerOfScale(self.parameters[-1].power) if self.parameters and self.parameters[-1].power else Phi()
 
-    def phi(self, theta: Floats) -> Floats:
-        """What multiplies the negative log-likelihood to make the loss, for each solution."""
-        return np.exp(self.scale_power * theta[..., -1]) if self.scale_power else np.ones(theta.shape[:-1])
+    def informative(self, sample: Sample) -> Bools:
+        """The rows whose exact fit would let a scale collapse."""
+        bounded = np.ones(len(sample), bool) if sample.upper is None else np.isfinite(sample.upper - sample.y)
+        return bounded & (sample.y != 0) if self.measure == "mixed" else bounded
 
     def log_likelihood(self, sample: Sample, eta: Floats, theta: Floats) -> Jet:
         """Solutions x rows, from predictors x solutions x rows (offset included) and solutions x parameters.

@@ -9,6 +9,7 @@ from scipy import special
 
 from genreg_core.arrays import Floats
 from genreg_core.families.base import COUNTS, Family, LogLinear, Parameter, Shape
+from genreg_core.families.phi import Overdispersion, Phi
 from genreg_core.families.sample import Sample
 from genreg_core.families.scipy_laws import law
 from genreg_core.numerics import jet
@@ -38,7 +39,10 @@ class Poisson(LogLinear):
 
 class NegativeBinomial(Poisson):
     label = "Negative Binomial"
-    parameters = (Parameter("Dispersion", "excess"),)
+    parameters = (Parameter("Dispersion", "excess", power=1),)
+
+    def phi_rule(self, sample: Sample) -> Phi:
+        return Overdispersion(sample.mean(sample.y))
 
     def log_density(self, sample: Sample, eta: Jet, *theta: Jet) -> Jet:
         y, mean, dispersion = sample.y, jet.exp(eta), theta[0]
@@ -126,7 +130,11 @@ class BetaBinomial(Binomial):
     label = "Beta Binomial"
     needs_trials = True
     controls = frozenset({"trials"})
-    parameters = (Parameter("Dispersion", "share"),)
+    parameters = (Parameter("Dispersion", "share", power=1),)
+
+    def phi_rule(self, sample: Sample) -> Phi:
+        assert sample.trials is not None
+        return Overdispersion(sample.mean(sample.trials) - 1, ceiling=1)
 
     def log_density(self, sample: Sample, eta: Jet, *theta: Jet) -> Jet:
         assert sample.trials is not None

@@ -139,4 +139,4 @@ class Quantile(Family):
 
     def start(self, sample: Sample) -> Sequence[float]:
         values = sample.without_offset(sample.y)
-        return [np.quantile(values, self.shape.quantile, weights=sample.mass, method="inverted_cdf")]
+        return [float(np.quantile(values, self.shape.quantile, weights=sample.mass, method="inverted_cdf"))]

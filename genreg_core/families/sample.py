@@ -1,6 +1,6 @@
 """What a likelihood knows of each row."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Sample:
         return values if self.offset is None else values - self.offset
 
     def take(self, rows: slice | Ints) -> "Sample":
-        return Sample(*(None if (held := getattr(self, f.name)) is None else held[rows] for f in fields(self)))
+        return replace(self, **{name: held[rows] for name, held in vars(self).items() if held is not None})
 
     def plus_offset(self, extra: Floats) -> "Sample":
         return replace(self, offset=extra if self.offset is None else self.offset + extra)

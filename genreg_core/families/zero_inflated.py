@@ -8,6 +8,7 @@ import numpy as np
 from genreg_core.arrays import Floats
 from genreg_core.families.base import Domain, Family, Parameter, Shape
 from genreg_core.families.counts import BetaBinomial, Binomial, NegativeBinomial, Poisson
+from genreg_core.families.phi import Phi
 from genreg_core.families.positive import Gamma
 from genreg_core.families.sample import Sample
 from genreg_core.families.scipy_laws import WithExtraZeros
@@ -52,6 +53,9 @@ class ZeroInflated(Family):
     def start(self, sample: Sample) -> Sequence[float]:
         intercept, *rest = self.base.start(sample.take(np.flatnonzero(sample.y)))
         return [intercept, sample.mean(1.0 * (sample.y == 0)) / 2, *rest]
+
+    def phi_rule(self, sample: Sample) -> Phi:
+        return self.base.phi_rule(sample)
 
     def predicted(self, eta: Floats, theta: Floats) -> Floats:
         return (1 - theta[0]) * self.base.predicted(eta, theta[1:])

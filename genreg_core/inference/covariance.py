@@ -40,17 +40,18 @@ def covariance_of(local: LocalFit, *, sandwich: bool, error_df: float | None = N
     layout, count = local.loss.layout, local.part.sample.count
     bread, meat = _bread_and_meat(local, sandwich)
     free = local.free.copy()
-    if layout.has_scale and not sandwich and not local.unpenalized:
+    own_equation = layout.has_phi and bool(free[-1]) and sandwich
+    if layout.has_phi and not sandwich and not local.unpenalized:
         free[-1] = False  # away from the maximum, the joint information need not be positive
     bread = bread + np.diag(local.ridge)
-    inner = np.flatnonzero(free[: layout.size - (layout.has_scale and sandwich)])
+    inner = np.flatnonzero(free[: layout.size - own_equation])
     root, order = _pivoted_root(bread[np.ix_(inner, inner)])
     determined, undetermined = inner[order[: len(root)]], np.zeros(layout.size, bool)
     undetermined[inner[order[len(root) :]]] = True
     if meat is None:
         part = linalg.solve_triangular(root[:, : len(root)], np.eye(len(root)), trans="T", check_finite=False)
     else:
-        determined = np.append(determined, layout.size - 1) if layout.has_scale and sandwich else determined
+        determined = np.append(determined, layout.size - 1) if own_equation else determined
         chosen = np.ix_(determined, determined)
         size = np.sqrt(np.abs(bread.diagonal()[determined]))
         part = np.linalg.solve(bread[chosen] / size / size[:, None], (_root(meat[chosen]) / size).T).T / size
@@ -69,10 +70,7 @@ def _bread_and_meat(local: LocalFit, sandwich: bool) -> tuple[Floats, Floats | N
     loss, sample = local.loss, local.part.sample
     if loss.family.measure is None:
         return _quantile_kernel(local)
-    if local.part.least_squares:
-        hessian = linalg.block_diag(local.gram / local.phi, 2.0)
-    else:
-        hessian = local.hessian
+    hessian = linalg.block_diag(local.gram / local.phi, 2.0) if local.part.least_squares else local.hessian
     if not sandwich:
         return hessian, hessian if local.ridge.any() else None
     likelihood, layout = loss.likelihood(local.x[None]), loss.layout
@@ -86,12 +84,12 @@ def _bread_and_meat(local: LocalFit, sandwich: bool) -> tuple[Floats, Floats | N
         rows = loss.family.row_scores(likelihood, loss.terms.dense())
         products, mean = (rows.T * squared_share) @ rows, sample.mass / sample.count @ rows
     bread = hessian.copy()
-    if layout.has_scale:  # the slopes solve phi times the score, and phi moves with the scale
+    if layout.has_phi:  # the slopes solve phi times the score, and phi moves with the scale
         slopes = slice(layout.n_coefficients)
         if local.part.least_squares:
             bread[-1, slopes] = 2 * mean[slopes]
         else:
-            bread[slopes, -1] -= loss.family.scale_power * mean[slopes]
+            bread[slopes, -1] -= loss.phi_rule.log_slope(local.x[-1]) * mean[slopes]
     return bread, products - np.outer(mean, mean)
 
 

@@ -25,13 +25,17 @@ class Measures:
     generalized_r_square: float
 
 
+def _intercept_only(problem: Problem) -> Problem:
+    empty = Dense(np.empty((len(problem.sample), 0)))
+    return Problem(lambda: empty, problem.family, problem.sample, True, np.zeros(0, bool))
+
+
 def null_losses(fitted: Fitted) -> dict[str, float]:
     """The -LogLikelihood of the intercept-only model, refitted on each set."""
     losses = {}
     for name, problem in fitted.data.problems.items():
-        sample = problem.sample
-        bare = Problem(lambda n=len(sample): Dense(np.empty((n, 0))), problem.family, sample, True, np.zeros(0, bool))  # type: ignore[misc]
-        fittable = not sample.is_constant and sample.exact.any() | problem.family.separable
+        sample, bare = problem.sample, _intercept_only(problem)
+        fittable = not sample.is_constant and (problem.family.separable or sample.exact.any())
         losses[name] = float(fit_unpenalized(bare).path.neg_log_likelihoods(bare)[0]) if fittable else np.nan
     return losses
 

@@ -121,7 +121,11 @@ class Model:
             columns["Most Likely" if columns else "Predicted"] = likeliest
             columns |= {f"Prob[{level}]": values for level, values in zip(self.levels, probabilities, strict=True)}
         if intervals:
-            trials = source.numbers(self.spec.trials)[rows] if self.spec.trials in source.names else None
+            trials = (
+                source.numbers(self.spec.trials)[rows]
+                if self.spec.trials and self.spec.trials in source.names
+                else None
+            )
             for name, limits in self._intervals(eta, matrix, trials).items():
                 ordered = np.sort(self._untransformed_limits(np.array(limits)), axis=0)
                 titles = limit_titles(self.spec.significance)

@@ -1,7 +1,6 @@
 """One solution of a fit, with everything that the report sections share about it."""
 
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
@@ -23,7 +22,7 @@ class Solution:
     def __init__(self, fitted: Fitted, solution_id: int | None = None) -> None:
         count = len(fitted.solutions)
         solution_id = fitted.initial if solution_id is None else solution_id
-        if not isinstance(solution_id, Integral) or not 0 <= solution_id < count:
+        if not isinstance(solution_id, int | np.integer) or not 0 <= solution_id < count:
             raise InputError(f"There is no Solution ID {solution_id}. Choose one from 0 to {count - 1}.", "solution")
         self.fitted, self.id = fitted, int(solution_id)
         self.path = fitted.solutions.solution(self.id)
@@ -69,6 +68,9 @@ class Solution:
 
     @lazy
     def covariance(self) -> Covariance:
+        if self.fitted.method.kind == "ensemble":  # its spread gives prediction limits, but supports no test
+            spread = self.local.part.scaling.to_scaled(self.path.details["deviations"])
+            return Covariance(spread, np.zeros((len(spread), len(self.theta))), np.ones(self.coefficients.shape, bool))
         return covariance_of(self.local, sandwich=self.fitted.uses_sandwich, error_df=self.error_df)
 
     @lazy

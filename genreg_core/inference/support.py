@@ -30,6 +30,8 @@ class Unsupported:
 
 def unsupported_tests(fitted: Fitted, local: LocalFit) -> Unsupported:
     found = _nothing(fitted)
+    if fitted.method.kind == "ensemble":
+        return found
     if fitted.once(_can_separate):
         levels, overall = fitted.once(_one_sided_levels), fitted.once(_overall_separation)
         # With many terms some mix of them always separates, so then only this solution's own are judged.
@@ -147,7 +149,8 @@ def _resting_on_one_row(fitted: Fitted, local: LocalFit, already: Bools) -> Unsu
     influence *= (part.sample.mass[candidates] / part.sample.mass.sum())[:, None]
     influence = local.basis.to_scaled(influence[np.einsum("ij,ij->i", influence, rows) > FULL_LEVERAGE])
     original = part.scaling.to_original(influence)
-    resting = (np.abs(influence) > 1e-7 * np.abs(influence).max(axis=1, keepdims=True, initial=0)).any(axis=0)
+    sizes = np.abs(influence)
+    resting = (sizes > 1e-7 * sizes.max(axis=1, keepdims=True, initial=0)).sum(axis=0) > 0
     resting[0] = (np.abs(original[:, 0]) > 1e-7 * (1 + np.abs(original[:, 1:]) @ np.abs(part.scaling.centre))).any()
     found.mask[:, [0, *(1 + local.solution.terms)]] = resting
     named = np.flatnonzero((found.mask & ~already).any(axis=0)[1:])

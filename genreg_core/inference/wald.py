@@ -8,6 +8,7 @@ from scipy import special
 from genreg_core.arrays import Floats, Ints
 from genreg_core.inference.model import critical_value
 from genreg_core.inference.solution import Solution
+from genreg_core.solvers.basis import qr_triangle
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _joint_chi_square(factor: Floats, values: Floats) -> float:
     size = np.linalg.norm(factor, axis=0)
     if len(factor) < len(values) or not (size > 0).all():
         return np.nan
-    triangle = np.linalg.qr(factor / size, mode="r")
+    triangle = qr_triangle(factor / size)
     if np.abs(triangle.diagonal()).min() < 1e-12:
         return np.nan
     return float((np.linalg.solve(triangle.T, values / size) ** 2).sum())

@@ -16,6 +16,7 @@ from genreg_core.solvers.firth import maximize_with_firth
 from genreg_core.solvers.loss import Loss
 from genreg_core.solvers.newton import maximize
 from genreg_core.solvers.problem import Problem
+from genreg_core.solvers.quantile import minimize_check_loss
 from genreg_core.spec import Spec
 
 REFINEMENTS = 2
@@ -49,8 +50,6 @@ def fit_unpenalized(problem: Problem, start: Path | None = None, firth: bool = F
     part = problem.columns(rank.kept)
     active = np.ones((1, problem.family.n_predictors, len(rank.kept)), bool)
     if problem.family.measure is None:
-        from genreg_core.solvers.quantile import minimize_check_loss
-
         coefficients = minimize_check_loss(part)
         return Unpenalized(Path(rank.kept, coefficients[None, None], np.empty((1, 0)), active), rank)
     basis = conditioned_basis(part, rank)

@@ -23,7 +23,7 @@ class LocalFit:
             len(solution.terms) == problem.n_terms > len(problem.sample) and "dense" in solution.details
         )
         self.part = problem.columns(solution.terms)
-        self.phi = float(problem.family.phi(solution.theta[0]))
+        self.phi = float(problem.family.phi_rule(problem.sample).value(solution.theta[0, -1:].sum()))
         self._ridge = ridge / self.phi
         self.unpenalized = level == 0
 
@@ -67,10 +67,10 @@ class LocalFit:
     def free(self) -> Bools:
         """The coordinates that were estimated: not zeroed, absent, or resting on a bound."""
         layout = self.part.layout.with_terms(self._basis_width)
-        free = layout.spread(1 if self._in_row_space else self.solution.active[0]) > 0
+        free = layout.spread(np.ones(1) if self._in_row_space else 1.0 * self.solution.active[0])
         layout.coefficients(free)[:, 0] = self.part.intercept
-        layout.theta(free)[:] = ~layout.theta(layout.bounded) | (self.solution.theta[0] > 0)
-        return free
+        layout.theta(free)[:] = ~layout.bounded[layout.n_coefficients :] | (self.solution.theta[0] > 0)
+        return free > 0
 
     @lazy
     def gram(self) -> Floats:

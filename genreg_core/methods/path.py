@@ -47,9 +47,8 @@ class Path:
         """The solutions of several paths in a row, without their lambdas, details or notes."""
         terms = np.unique(np.concatenate([path.terms for path in paths]))
         wide = [path.over(terms) for path in paths]
-        return cls(
-            terms, *(np.concatenate([getattr(p, name) for p in wide]) for name in ("coefficients", "theta", "active"))
-        )
+        coefficients, theta = np.concatenate([p.coefficients for p in wide]), np.concatenate([p.theta for p in wide])
+        return cls(terms, coefficients, theta, np.concatenate([p.active for p in wide]))
 
     def over(self, terms: Ints) -> "Path":
         """The same solutions, written over a larger sorted set of terms."""

@@ -16,6 +16,7 @@ from genreg_core.solvers.basis import rank_of
 from genreg_core.solvers.objectives import objective_of
 from genreg_core.solvers.penalty import ElasticNet, Penalty
 from genreg_core.solvers.problem import Problem
+from genreg_core.solvers.quantile import QuantileTracer
 from genreg_core.solvers.ridge import RidgeTracer
 from genreg_core.solvers.terms import Layout
 from genreg_core.solvers.tracing import Trace, Tracer
@@ -62,8 +63,6 @@ def _could_be_unpenalized(problem: Problem) -> bool:
 def follow_penalty(problem: Problem, request: Request, penalty_for: Callable[[Layout], Penalty]) -> Path:
     """The path of any penalty that sets slopes to zero, on the grid that the request calls for."""
     if problem.family.measure is None:
-        from genreg_core.solvers.quantile import QuantileTracer
-
         tracer: Tracer | QuantileTracer = QuantileTracer(problem)
     else:
         tracer = Tracer(objective_of(problem), problem.forced)

@@ -32,7 +32,7 @@ class Jet:
 
     def __init__(self, *arguments: "Jet") -> None:
         self.arguments = arguments
-        self.variables = frozenset[int]().union(*(argument.variables for argument in arguments))
+        self.variables: frozenset[int] = frozenset().union(*(argument.variables for argument in arguments))
         self._firsts: dict[int, Any] = {}
 
     def compute(self) -> Any:

@@ -8,12 +8,13 @@ from genreg_core.arrays import Floats
 from genreg_core.numerics.compiling import kernel
 
 SUMMED_DIRECTLY = 32
+SERIES_BELOW = 0.05
 
 
 @kernel
 def _log_remainders(u: float) -> tuple[float, float]:
     """The integrals over 0 < t < 1 of t / (1 + ut) and of its square."""
-    if u > 0.05:
+    if u > SERIES_BELOW:
         logarithm = math.log1p(u)
         return (u - logarithm) / u**2, (u - 2 * logarithm + u / (1 + u)) / u**3
     tail = 0.0
@@ -26,13 +27,14 @@ def _log_remainders(u: float) -> tuple[float, float]:
 def _log1p_ratios(values: Floats, order: int) -> Floats:
     result = np.empty(values.size)
     for i in range(values.size):
-        linear, square = _log_remainders(values[i])
-        if order == 0:
-            result[i] = 1 - values[i] * linear
-        elif order == 1:
-            result[i] = linear - 1 / (1 + values[i])
+        u = values[i]
+        if u > SERIES_BELOW:
+            ratio = math.log1p(u) / u
+            slope = (1 / (1 + u) - ratio) / u
+            result[i] = ratio if order == 0 else slope if order == 1 else (-1 / (1 + u) ** 2 - 2 * slope) / u
         else:
-            result[i] = 1 / (1 + values[i]) ** 2 - square
+            linear, square = _log_remainders(u)
+            result[i] = 1 - u * linear if order == 0 else linear - 1 / (1 + u) if order == 1 else (1 + u) ** -2 - square
     return result
 
 
@@ -47,7 +49,8 @@ def _euler_maclaurin(step: float, x: float, order: int) -> float:
     linear, square = _log_remainders(x * step)
     q = 1 / (1 + x * step)
     if order == 0:
-        integral = x * x * step * (1 - linear / q)
+        u = x * step
+        integral = x * (math.log1p(u) / (u * q) - 1) if u > SERIES_BELOW else x * u * (1 - linear / q)
         return integral - math.log1p(x * step) / 2 + step * q / 12 - (step * q) ** 3 / 360
     if order == 1:
         return x * x * linear - x * q / 2 + q * q / 12 - step**2 * q**4 / 120

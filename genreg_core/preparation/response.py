@@ -87,7 +87,8 @@ def offsets(source: Source, spec: Spec, rows: Ints) -> Floats | None:
 
 def _refuse_constant(spec: Spec) -> InputError:
     return InputError(
-        f"'{spec.response}' has the same value in every row used, so there is nothing to explain. Choose another response.",
+        f"'{spec.response}' has the same value in every row used, so there is nothing to explain. "
+        "Choose another response.",
         "response",
     )
 
@@ -130,7 +131,7 @@ def _read_numbers(source: Source, spec: Spec, family: type[Family], rows: Ints, 
     outside = ~family.domain.holds(sample.typical) | ~(
         family.domain.holds(sample.y) | (sample.y == 0) | np.isinf(sample.y)
     )
-    remedy = f"{family.label} needs {family.domain.description}. Correct or exclude those rows, or choose another distribution."
+    remedy = f"It needs {family.domain.description}. Correct or exclude those rows, or choose another distribution."
     refuse_rows(outside, rows, column, "response", f"is outside the range of {family.label}", remedy)
     if sample.trials is not None:
         trials, name = sample.trials, str(spec.trials)

@@ -136,7 +136,10 @@ def _predictor_gaps(source: Source, spec: Spec, wanted: Bools) -> dict[str, Bool
     gaps = {column: _number_gaps(source, spec, column, "effects", wanted) for column in suspects}
     for column in filter(columns.__contains__, kinds):
         if column not in spec.categorical and column not in spec.ordinal:
-            remedy = "Its other cells are numbers. Correct those, make it continuous to treat them as missing, or make it categorical."
+            remedy = (
+                "Its other cells are numbers. Correct the text, make the column continuous to treat the text as "
+                "missing, or make it categorical."
+            )
             refuse_words(source, column, stray_cells(source.table[column]), "effects", remedy)
         gaps[column] = source.levels(column).codes < 0
     return gaps if spec.missing == "exclude" else {}

@@ -15,6 +15,7 @@ from genreg_core.report.section import Section
 ORIGINAL = "Parameter Estimates for Original Predictors"
 SCALED = "Parameter Estimates for Centered and Scaled Predictors"
 SELECTION_CAPTION = "These rows also chose the model, and the p-values and limits ignore that selection."
+CAPTIONS = {"single": (), "ensemble": ("An ensemble has no tests; Ensemble Estimates shows its spread.",)}
 TEST_KINDS: dict[str, NumberKind] = {
     **dict.fromkeys(("Prob > ChiSquare", "Prob > |t|", "Prob > F"), "p_value"),
     **dict.fromkeys(("Nparm", "DF"), "count"),
@@ -30,7 +31,7 @@ def _zeroed(solution: Solution) -> Bools:
 
 
 def _captions(solution: Solution) -> tuple[str, ...]:
-    return (SELECTION_CAPTION,) if solution.fitted.method.kind != "single" else ()
+    return CAPTIONS.get(solution.fitted.method.kind, (SELECTION_CAPTION,))
 
 
 def _forced_notes(fitted: Fitted) -> np.ndarray:
@@ -97,7 +98,7 @@ def effect_index(fitted: Fitted) -> pd.Index:
 
 def effect_tests(solution: Solution) -> list[Table]:
     found, index = wald.effect_tests(solution), solution.fitted.once(effect_index)
-    columns = {"Nparm": found.n_parameters, "DF": found.df}
+    columns: dict[str, np.ndarray] = {"Nparm": found.n_parameters, "DF": found.df}
     if found.error_df is None:
         columns |= {"Wald ChiSquare": found.chi_square, "Prob > ChiSquare": found.p_values}
     else:

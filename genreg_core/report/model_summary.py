@@ -31,6 +31,7 @@ SETTING_TITLES = {
     "stay": "Stay p-value",
     "direction": "Direction",
     "ensemble_size": "Ensemble Size",
+    "max_terms": "Largest Model",
     "heredity": "Effect Heredity",
     "early_stopping": "Early Stopping",
 }
@@ -98,6 +99,7 @@ def estimation_details(solution: Solution) -> list[Table]:
     fitted = solution.fitted
     spec, lambdas, taken = fitted.spec, fitted.solutions.lambdas, controls(fitted.spec)
     lines: dict[str, object] = {title: getattr(spec, key) for key, title in SETTING_TITLES.items() if key in taken}
+    lines = {title: value for title, value in lines.items() if value is not None}
     if lambdas is not None:
         lines["Number of Grid Points"] = len(lambdas)
         default_scale = "sqrt" if fitted.method.selects else "log"

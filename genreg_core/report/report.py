@@ -23,21 +23,23 @@ def _applicable(fitted: Fitted) -> list[Section]:
 class Report:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.title = solution, solution.fitted.title
-        self._blocks: dict[str, Sequence[Block]] = {}
+        self._blocks: dict[tuple[str, object], Sequence[Block]] = {}
 
     @lazy
     def sections(self) -> list[Section]:
         with computing():
             return self.solution.fitted.once(_applicable)
 
-    def blocks(self, title: str) -> Sequence[Block]:
-        if title not in self._blocks:
-            section = {section.title: section for section in self.sections}[title]
+    def blocks(self, title: str, rows: bool = True) -> Sequence[Block]:
+        """A section's content; without `rows`, its coarser form if it has one."""
+        section = {section.title: section for section in self.sections}[title]
+        build = section.without_rows if section.without_rows and not rows else section.build
+        if (title, build) not in self._blocks:
             if section.study:
                 run_study(self.solution.fitted, section.study)
             with computing():
-                self._blocks[title] = section.build(self.solution)
-        return self._blocks[title]
+                self._blocks[title, build] = build(self.solution)
+        return self._blocks[title, build]
 
     def __iter__(self) -> Iterator[str]:
         return (title for section in self.sections for title in (section.title, *section.other_tables))

@@ -23,6 +23,8 @@ class Section:
     """Part of the default report. The others are computed only when asked for."""
     shows_rows: bool = False
     """It reveals single rows, so a viewer who may not see the data does not get it."""
+    without_rows: Callable[[Solution], Sequence[Block]] | None = None
+    """For a section that shows rows: a coarser form, which such a viewer gets instead."""
     study: str | None = None
     """The slow study that it reads, which the page runs as a job, on request."""
     other_tables: tuple[str, ...] = ()

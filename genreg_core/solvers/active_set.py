@@ -53,8 +53,9 @@ class ActiveSet:
         """
         solutions = np.empty((len(lambdas), linear.shape[1]))
         solutions[: len(starts)] = starts
-        contiguous = [np.array(array, dtype=float, order="C") for array in (linear, lambdas, tolerance)]
-        _solve_all(self._workspace, *contiguous, solutions, len(starts))
+        # Fresh copies have the one array type that the kernel was compiled for.
+        linear, lambdas, tolerance = (np.array(array, dtype=float, order="C") for array in (linear, lambdas, tolerance))
+        _solve_all(self._workspace, linear, lambdas, tolerance, solutions, len(starts))
         return solutions
 
 

@@ -58,22 +58,27 @@ def rank_of(problem: Problem) -> Rank:
     return Rank(kept, triangle, involved)
 
 
+def qr_triangle(columns: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(columns, mode="r"))
+
+
 def _tall_triangle(problem: Problem) -> Floats:
     """The R of a QR factorization of the weighted scaled terms, a block of rows at a time."""
     root = np.sqrt(problem.sample.mass / problem.sample.mass.sum())
 
     def of_block(rows: slice) -> Floats:
         # The intercept's column takes up the rounding error of the means.
-        return np.linalg.qr(problem.terms.rows(rows).dense() * root[rows, None], mode="r")
+        return qr_triangle(problem.terms.rows(rows).dense() * root[rows, None])
 
     blocks = block_slices(len(root), max(QR_BLOCK_CELLS // (1 + problem.n_terms), 4 * problem.n_terms))
     stacked = np.vstack(list(in_threads(of_block, blocks)))
-    return np.linalg.qr(stacked, mode="r")[int(problem.intercept) :, 1:]
+    return qr_triangle(stacked)[int(problem.intercept) :, 1:]
 
 
 def _independent_columns(columns: Floats, candidates: Ints) -> tuple[Ints, Floats]:
     """Gram-Schmidt that skips dependent columns, where a plain QR would spend a direction on their rounding error."""
-    directions, kept = np.zeros((min(columns.shape), len(columns))), []
+    directions = np.zeros((min(columns.shape), len(columns)))
+    kept: list[int] = []
     for term in candidates:
         rest, found = columns[:, term], directions[: len(kept)]
         for _ in range(2):

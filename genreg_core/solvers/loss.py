@@ -8,6 +8,7 @@ import numpy as np
 
 from genreg_core.arrays import Floats, Ints
 from genreg_core.families.base import Family
+from genreg_core.families.phi import Phi
 from genreg_core.families.sample import Sample
 from genreg_core.numerics.jet import Jet
 from genreg_core.numerics.matrix import Sparse
@@ -58,8 +59,12 @@ class Loss:
         self.layout.theta(x)[:] = guess[self.layout.n_predictors :]
         return x
 
+    @lazy
+    def phi_rule(self) -> Phi:
+        return self.family.phi_rule(self.sample)
+
     def phi(self, x: Floats) -> Floats:
-        return self.family.phi(self.layout.theta(x))
+        return self.phi_rule.value(x[..., -1])
 
     def likelihood(self, x: Floats) -> Jet:
         """The rows' log-likelihoods at each row of x."""
@@ -110,9 +115,17 @@ class Loss:
         (result,) = self._evaluate(x[None], with_value=True)
         return float(result[-1]), result[:-1]
 
-    def hessian(self, x: Floats) -> Floats:
+    def hessian(self, x: Floats, convex: bool = False) -> Floats:
+        """With `convex`, and some row of negative curvature, every row is given at least the mean size of curvature."""
         likelihood = self.likelihood(x[None])
-        hessian = self.cross_products(lambda one, other: self.by_row(likelihood.second(one, other))[0] * self._share)
+
+        def weights_of(one: int, other: int) -> Floats:
+            weights = self.by_row(likelihood.second(one, other))[0] * self._share
+            if convex and one == other < self.layout.n_predictors and weights.min() < 0:
+                return np.maximum(weights, self._share * (np.abs(weights).sum() / self._share.sum()))
+            return weights
+
+        hessian = self.cross_products(weights_of)
         if not self.family.separable:
             hessian -= self.family.shared_information(likelihood, self.terms.dense) / self._total_mass
         return hessian

@@ -10,36 +10,52 @@ import numpy as np
 from genreg_core.arrays import Floats, Ints
 from genreg_core.progress import Progress
 from genreg_core.solvers.loss import Loss
-from genreg_core.solvers.newton import solve_safely, tolerances
 from genreg_core.solvers.penalty import Penalty
+from genreg_core.solvers.rescue import solve_safely, tolerances
 
 WIDEST_STRIDE = 8
 MOST_PASSES = 12
 
 
 class LocalModel:
-    """The loss's gradient as Hessian @ x + remainder."""
+    """The loss's gradient as Jacobian @ x + remainder. The Jacobian is the Hessian, but for phi's own parameter."""
 
-    def __init__(self, loss: Loss, penalty: Penalty, x: Floats, slope_tolerance: float) -> None:
-        phi = float(loss.phi(x))
-        self._hessian = loss.hessian(x)
-        self._hessian *= phi
-        self.tolerance = tolerances(loss.layout, self._hessian, x, phi, slope_tolerance)
-        self._free = loss.layout.size - loss.layout.has_scale
-        if loss.layout.has_scale:
-            self._hessian[:-1, -1] = 0  # phi is chosen so that the slopes' equations hardly feel the scale
-        self._minimizer = penalty.minimizer(self._hessian[: self._free, : self._free])
+    def __init__(self, loss: Loss, penalty: Penalty, x: Floats, gradient: Floats, slope_tolerance: float) -> None:
+        phi, self._phi_rule = float(loss.phi(x)), loss.phi_rule
+        self._jacobian = loss.hessian(x)
+        self._jacobian *= phi
+        self.tolerance = tolerances(loss.layout, self._jacobian, x, phi, slope_tolerance)
+        self._free = loss.layout.size - loss.layout.has_phi
+        if loss.layout.has_phi:
+            self._jacobian[:-1, -1] += self._phi_rule.log_slope(x[-1]) * gradient[:-1]
+            self._jacobian[-1, -1] = abs(self._jacobian[-1, -1])
+        self._minimizer = penalty.minimizer(self._jacobian[: self._free, : self._free])
 
     def remainders(self, x: Floats, gradients: Floats) -> Floats:
-        return gradients - x @ self._hessian.T
+        return gradients - x @ self._jacobian.T
 
     def solve(self, remainders: Floats, lambdas: Floats, starts: Floats) -> Floats:
-        free = self._free
-        solved = self._minimizer.solve(-remainders[:, :free], lambdas, starts[:, :free], self.tolerance[:free] / 4)
-        if free == len(self._hessian):
-            return solved
-        scale = -(remainders[:, -1] + solved @ self._hessian[-1, :free]) / self._hessian[-1, -1]
-        return np.column_stack([solved, np.clip(scale, starts[:, -1] - 1, starts[:, -1] + 1)])
+        free, tolerance = self._free, self.tolerance[: self._free] / 4
+        if free == len(self._jacobian):
+            return self._minimizer.solve(-remainders, lambdas, starts, tolerance)
+        column, row, corner = self._jacobian[:-1, -1], self._jacobian[-1, :-1], self._jacobian[-1, -1]
+        first_scale = np.broadcast_to(starts[:, -1], len(lambdas))
+
+        def given(scale: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+            """The slopes at this scale, and the scale at those slopes."""
+            slopes = self._minimizer.solve(-remainders[:, :-1] - scale[:, None] * column, lambdas, slopes, tolerance)
+            return slopes, -(remainders[:, -1] + slopes @ row) / corner
+
+        first_slopes, wanted = given(first_scale, starts[:, :-1])
+        second_scale = self._phi_rule.limited(wanted, first_scale)
+        slopes, wanted_next = given(second_scale, first_slopes)
+        # Both are linear in the scale while the same terms are active, so the two trials locate where they agree.
+        feedback = np.nan_to_num((wanted_next - wanted) / (second_scale - first_scale), nan=0, posinf=0, neginf=0)
+        scale = second_scale + (wanted_next - second_scale) / (1 - np.minimum(feedback, 0.9))
+        scale = self._phi_rule.limited(scale, first_scale)
+        onward = np.nan_to_num((scale - second_scale) / (second_scale - first_scale), nan=0, posinf=0, neginf=0)
+        moved = slopes + onward[:, None] * (slopes - first_slopes)
+        return np.column_stack([np.where(moved * slopes > 0, moved, 0), scale])
 
 
 class March:
@@ -72,10 +88,11 @@ class March:
     def _accept(self, row: int, x: Floats) -> None:
         self.x[row], self.gradient[row], self.error[row] = x, self._gradients(x[None])[0], 0
         self.entered = row + 1
-        self._refresh(x)
+        self._refresh(row)
 
-    def _refresh(self, x: Floats) -> None:
-        self.model, self.wasted_passes = LocalModel(self.loss, self.penalty, x, self.slope_tolerance), 0
+    def _refresh(self, row: int) -> None:
+        self.model = LocalModel(self.loss, self.penalty, self.x[row], self.gradient[row], self.slope_tolerance)
+        self.wasted_passes = 0
 
     def _gradients(self, x: Floats) -> Floats:
         return self.loss.gradients(x) * self.loss.phi(x)[:, None]
@@ -132,7 +149,7 @@ class March:
         else:
             self.stride = min(self.stride + 1, WIDEST_STRIDE) if passes.max() <= 4 else max(1, self.stride - 1)
         if failed is not None or self.wasted_passes > self._hessian_price:
-            self._refresh(self.x[self.entered - 1])
+            self._refresh(self.entered - 1)
         if going_on.any():
             remainders = self.model.remainders(mixed_x[going_on], mixed_gradient[going_on])
             self.trial[window[going_on]] = self.model.solve(remainders, self.lambdas[window[going_on]], x[going_on])

@@ -7,15 +7,13 @@ from itertools import islice
 import numpy as np
 
 from genreg_core.arrays import Floats
+from genreg_core.families.base import SCALE
 from genreg_core.solvers.loss import Loss
 from genreg_core.solvers.penalty import ElasticNet, Penalty
-from genreg_core.solvers.terms import Layout
 
 MOST_STEPS = 200
-MOST_SCALE_STEPS = 40
 SETTLED = 1e-11
 STILL_MOVING = 1e-2
-COLLAPSE = 12.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Iterate:
 
 
 def newton_steps(
-    loss: Loss, penalty: Penalty, level: float, x: Floats, n_free: int
+    loss: Loss, penalty: Penalty, level: float, x: Floats, n_free: int, convex: bool = False
 ) -> Iterator[tuple[Iterate, Floats]]:
     """Descend on the leading coordinates, yielding each iterate with the last Hessian, until no step helps.
 
@@ -37,7 +35,7 @@ def newton_steps(
     levels, damping = np.array([level]), 0.0
     value, gradient = loss.value_and_gradient(x)
     while True:
-        full = loss.hessian(x)
+        full = loss.hessian(x, convex)
         hessian, objective = full[:n_free, :n_free], value + level * penalty.value(x)
         diagonal = np.abs(hessian.diagonal())
         diagonal = np.where(diagonal > 0, diagonal, np.abs(gradient[:n_free]))
@@ -85,49 +83,8 @@ def maximize(loss: Loss, start: Floats | None = None) -> Maximum:
         history.append(iterate.value)
         if iterate.decrease < SETTLED:
             settled += 1
-            unit = float(np.sqrt(loss.phi(x))) if loss.family.scale_power == 2 else 1.0
+            unit = float(np.sqrt(loss.phi(x))) if loss.layout.parameters[-1:] == (SCALE,) else 1.0
             moving = np.abs(loss.terms.times(loss.layout.coefficients(step))).max() > STILL_MOVING * unit
             if not moving or settled == 2:
                 return Maximum(x, True, bool(moving), tuple(history))
     return Maximum(x, False, False, tuple(history))
-
-
-def tolerances(layout: Layout, hessian: Floats, x: Floats, phi: float, slope_tolerance: float) -> Floats:
-    """How small each coordinate's optimality residual must be, in units of the loss, whose Hessian is given."""
-    curvature = np.abs(hessian.diagonal())
-    coefficients = curvature[: layout.n_coefficients]
-    typical = float(coefficients[coefficients > 0].mean()) if coefficients.any() else 1.0
-    # With strong signal the stated tolerance would be large beside the standard errors, so those bound it too.
-    tolerance = max(min(slope_tolerance, 1e-5 * np.sqrt(phi * typical)), 2e-15 * typical * np.abs(x).max(), 1e-300)
-    result = np.full(layout.size, tolerance)
-    result[layout.n_coefficients :] *= np.sqrt(np.maximum(curvature[layout.n_coefficients :] / typical, 1e-6 * phi))
-    return result
-
-
-def solve_safely(loss: Loss, penalty: Penalty, level: float, x: Floats, slope_tolerance: float) -> Floats | None:
-    """One penalized solution, or None if there is none near x.
-
-    The slopes are solved with the scale held fixed, and the scale's own equation by the secant method around that.
-    """
-    layout, first_scale = loss.layout, x[-1]
-    n_free, previous = layout.size - layout.has_scale, None
-    for _ in range(MOST_SCALE_STEPS):
-        phi = float(loss.phi(x))
-        for iterate, hessian in islice(newton_steps(loss, penalty, level / phi, x, n_free), MOST_STEPS):
-            x = iterate.x
-            allowed = tolerances(layout, phi * hessian, x, phi, slope_tolerance)
-            met = np.abs(penalty.residuals(x[None], phi * iterate.gradient[None], np.array([level]))[0]) <= allowed
-            if met[:n_free].all():
-                break
-        else:
-            return None
-        if met.all():
-            return x
-        score, slope = iterate.gradient[-1], abs(hessian[-1, -1])
-        if previous is not None and x[-1] != previous[0]:
-            slope = max((score - previous[1]) / (x[-1] - previous[0]), slope / 20)
-        previous, x = (x[-1], score), x.copy()
-        x[-1] -= np.clip(score / slope, -0.7, 0.7)
-        if not x[-1] > first_scale - COLLAPSE:
-            return None
-    return None

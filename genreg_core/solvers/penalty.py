@@ -69,4 +69,5 @@ class ElasticNet:
         return np.where(x == 0, at_zero, gradients + np.copysign(l1, x) + l2 * x)
 
     def minimizer(self, hessian: Floats) -> ActiveSet:
-        return ActiveSet(hessian, *self._vectors, self.layout.bounded)
+        l1, l2 = self._vectors
+        return ActiveSet(hessian, l1, l2, self.layout.bounded)

@@ -10,6 +10,7 @@ from genreg_core.solvers.basis import Basis, row_space_basis
 from genreg_core.solvers.objectives import Likelihood
 from genreg_core.solvers.penalty import ElasticNet
 from genreg_core.solvers.problem import Problem
+from genreg_core.solvers.quantile import QuantileTracer
 from genreg_core.solvers.tracing import Trace, Tracer
 
 NEGLIGIBLE = 1e-12
@@ -80,17 +81,31 @@ class RidgeTracer:
         bend = loss.by_row(loss.likelihood(tracer.null[None]).second(0, 0))[0]
         return abs(loss.sample.mean(bend)) * float(loss.phi(tracer.null)) * self._problem.response_scale
 
+    def _tolerance(self, tracer: Tracer) -> float:
+        """In the basis, so that the promised optimality holds for the terms themselves."""
+        rotation = self._basis.rotation
+        if rotation is None:
+            return tracer.tolerance
+        shrinkage = np.abs(tracer.null_gradient @ rotation.T).max() / np.abs(tracer.null_gradient).max()
+        return float(tracer.tolerance * shrinkage / np.abs(rotation).sum(axis=1).max())
+
     def trace(self, lambdas: Floats, progress: Progress) -> Trace:
         problem = self._problem
         if problem.least_squares:
             coefficients = self.spectrum.solve(self._equations[1], lambdas / problem.response_scale)[:, None]
             theta = np.empty((len(lambdas), 0))
+        elif problem.family.measure is None:
+            kinked = QuantileTracer(problem, self._basis.terms, self._forced)
+            l2 = (~self._forced / problem.response_scale)[None]
+            found = kinked.trace(ElasticNet(kinked.layout, 0 * l2, l2), lambdas, progress)
+            coefficients, theta = np.zeros((len(found.theta), 1, kinked.layout.size)), found.theta
+            coefficients[..., [0, *(1 + found.terms)]] = found.coefficients
         else:
             objective, tracer = self._likelihood
             layout = objective.layout
             l2 = np.tile(~self._forced / problem.response_scale, (layout.n_predictors, 1))
             levels = np.concatenate([[4 * lambdas[0] + self.unit], lambdas])
-            x = objective.solve(ElasticNet(layout, 0 * l2, l2), levels, tracer.null, tracer.tolerance, progress)
+            x = objective.solve(ElasticNet(layout, 0 * l2, l2), levels, tracer.null, self._tolerance(tracer), progress)
             coefficients, theta = layout.coefficients(x), layout.theta(x)
         if self._wide:
             coefficients = self._basis.to_scaled(coefficients)

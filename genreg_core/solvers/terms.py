@@ -129,6 +129,11 @@ class Layout:
     def has_scale(self) -> bool:
         return bool(self.parameters) and self.parameters[-1].kind == "scale"
 
+    @property
+    def has_phi(self) -> bool:
+        """Whether the last coordinate sets phi, and so has an equation of its own rather than a share in the loss."""
+        return bool(self.parameters) and self.parameters[-1].power > 0
+
     @lazy
     def bounded(self) -> Bools:
         return np.concatenate(

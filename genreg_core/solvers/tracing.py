@@ -60,23 +60,23 @@ class Tracer:
         self.null = np.zeros(self.layout.size)
         self.null[self.layout.positions(terms)] = fitted
         if objective.narrow:
-            self._null_gradient = self.layout.slopes(objective.gradients(self.null[None]))[0]
+            self.null_gradient = self.layout.slopes(objective.gradients(self.null[None]))[0]
         else:
-            self._null_gradient = objective.collect(base.residuals(fitted[None]))[0, :, 1:]
+            self.null_gradient = objective.collect(base.residuals(fitted[None]))[0, :, 1:]
         rounding = 1e-6 * np.abs(self.layout.slopes(self.null)).max(initial=0)
-        self._gradient_size = max(np.abs(self._null_gradient).max(), rounding, 1e-300)
+        self._gradient_size = max(np.abs(self.null_gradient).max(), rounding, 1e-300)
         self.tolerance = SAFETY * objective.precision * self._gradient_size
 
     def largest_lambda(self, penalty: Penalty) -> float:
         """The least lambda at which every penalized slope is zero."""
-        return float(penalty.entry_levels(self._null_gradient).max())
+        return float(penalty.entry_levels(self.null_gradient).max())
 
     def trace(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> Trace:
         """The solutions at these decreasing lambdas; fewer if one cannot be found."""
         largest = self.largest_lambda(penalty)
         n_null = int((lambdas >= largest).sum())
         forced = np.flatnonzero(self._forced)
-        runs = [(forced, np.tile(self.null[self.layout.positions(forced)], (n_null, 1)))]
+        runs: list[tuple[Ints, Floats]] = [(forced, np.tile(self.null[self.layout.positions(forced)], (n_null, 1)))]
         remaining = np.concatenate([[largest], lambdas[n_null:]])
         if len(remaining) > 1 and self.objective.narrow:
             solutions = self.objective.solve(penalty, remaining, self.null, self.tolerance, progress)
@@ -87,7 +87,7 @@ class Tracer:
 
     def _screened_runs(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> list[tuple[Ints, Floats]]:
         runs, done, x = [], 0, self.null
-        levels, kept = penalty.entry_levels(self._null_gradient), self._forced
+        levels, kept = penalty.entry_levels(self.null_gradient), self._forced
         while done < len(lambdas) - 1:
             run = lambdas[done : done + 1 + RUN_LENGTH]
             terms = _working_set(levels, kept, run)

@@ -116,7 +116,7 @@ def fold_scores(data: Dataset, method: Method, request: Request, one_copy: bool)
         whole.moments  # noqa: B018  # once, before the threads would each compute it
     # Large folds take turns, each using every core, so that only one copy of the rows exists at a time.
     run = in_threads if whole.uses_moments or whole.matrix.size < PARALLEL_FOLD_CELLS else map
-    scores = np.empty((n_folds, n_solutions))
+    scores: Floats = np.empty((n_folds, n_solutions))
     for fold, values in enumerate(run(score, range(n_folds))):
         scores[fold] = values
         request.progress((fold + 1) / n_folds, f"Validating: {fold + 1:,} of {n_folds:,} folds")
@@ -154,7 +154,7 @@ def _own_scores(path: Path, held: Problem) -> Floats:
 
 
 def _partial_loss(path: Path, problem: Problem, freq: Floats) -> Floats:
-    """The loss of so many copies of each row, with weights left as they are: a partial likelihood is not linear in them."""
+    """The loss of so many copies of each row. Weights stay as they are: this loss is not linear in them."""
     return path.neg_log_likelihoods(problem.with_freq(freq, rescale=False))
 
 

@@ -78,9 +78,8 @@ def _fit_up_to(data: Dataset, validation: Validation, limit: int | None, progres
     path = path.take(slice(limit))
     if validation.criterion:
         progress(own_share, f"Computing {validation.label}")
-        return path, select_by_criterion(
-            validation, Evidence(problem, path, parameter_counts(problem, path, data.spec))
-        )
+        evidence = Evidence(problem, path, parameter_counts(problem, path, data.spec), adaptive=data.spec.adaptive)
+        return path, select_by_criterion(validation, evidence)
     title = "Scaled -LogLikelihood" if data.family.measure else "Mean Check Loss"
     if n_folds:
         request = replace(request, like=path, progress=portion(progress, own_share, 1))
@@ -100,16 +99,20 @@ def _fit_up_to(data: Dataset, validation: Validation, limit: int | None, progres
 def select_by_criterion(validation: Validation, evidence: Evidence) -> Selection:
     assert validation.criterion is not None
     values = validation.criterion(evidence)
-    eligible, notes = np.isfinite(values), ()
+    eligible = np.isfinite(values)
+    notes: tuple[str, ...] = ()
     if not eligible.any() and len(values) == 1:
         return Selection(validation.label, values, ~eligible, 0)
-    if validation.capped:
-        modest = eligible & (evidence.k <= evidence.n / 2)
+    problem = evidence.problem
+    # Censored rows and certain zeros count in N, but a scale collapses once the other rows alone are fitted exactly.
+    rows = float(problem.sample.freq @ problem.family.informative(problem.sample)) if problem.layout.has_scale else 0
+    if validation.capped or 0 < rows < evidence.n:
+        modest = eligible & (evidence.k <= (rows or evidence.n) / 2)
         modest[np.argmin(evidence.k)] = eligible[np.argmin(evidence.k)]
         if modest.any() and values[eligible].min() < values[modest].min():
             notes = (
-                f"{validation.label} is lower for some models with more parameters than half the rows, but it is not "
-                "to be trusted so near saturation, and they were not considered.",
+                f"{validation.label} is lower for some models with more parameters than half the informative rows, but it is "
+                "not to be trusted so near saturation, and they were not considered.",
             )
         eligible = modest if modest.any() else eligible
     return replace(_lowest(validation.label, values, eligible), zone_widths=CRITERION_ZONES, notes=notes)

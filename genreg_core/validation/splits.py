@@ -55,7 +55,7 @@ def column_folds(source: Source, spec: Spec, rows: Ints) -> Ints:
 def _check_fold_count(count: int, field: str) -> None:
     if count > limits.LEAVE_ONE_OUT_ROWS:
         raise InputError(
-            f"That makes {count:,} folds, and the limit is {limits.LEAVE_ONE_OUT_ROWS:,}. Choose KFold with a few folds.",
+            f"That makes {count:,} folds, and the limit is {limits.LEAVE_ONE_OUT_ROWS:,}. Choose KFold with fewer.",
             field,
         )
 
@@ -110,7 +110,7 @@ def random_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata:
         raise _too_few(spec, count, needed, "folds")
     if not spec.fold_time:
         return _dealing_order(units, strata, spec.seed) % spec.folds
-    blocks = np.unique((_share_before(units, sample.freq) * needed).astype(int), return_inverse=True)[1]
+    blocks: Ints = np.unique((_share_before(units, sample.freq) * needed).astype(int), return_inverse=True)[1]
     if blocks.max() + 1 < needed:  # a few times hold most of the rows
         blocks = units * needed // count
     return blocks + NO_FOLD  # the earliest block is only ever fitted
