@@ -11,7 +11,7 @@ from waitress import create_server, wasyncore
 
 from dashboard.addresses import local_url
 from dashboard.app import create_app, load_statistics
-from dashboard.screening import screening_channel
+from dashboard.screening import STRANGERS_BODY, screening_channel
 from dashboard.services import open_services
 from dashboard.settings import DEFAULT_PORT, Settings
 from dashboard.store.claim import Claim
@@ -49,6 +49,8 @@ class Server:
             connection_limit=CONNECTIONS,
             url_prefix=settings.prefix,
             max_request_body_size=limits.FILE_BYTES + 1,
+            inbuf_overflow=STRANGERS_BODY + 1,  # Only bodies that were screened for room reach the disk.
+            outbuf_overflow=limits.FILE_BYTES,  # An answer is in memory already.
             recv_bytes=2**20,
             ident="GenReg",
             log_socket_errors=False,

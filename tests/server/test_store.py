@@ -7,9 +7,11 @@ import stat
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import genreg_core as gr
 from dashboard.services import open_services
 from dashboard.settings import Settings
 from dashboard.store import DiskFull, NotFound, Unreadable
@@ -134,6 +136,18 @@ def test_deleting_removes_the_rows_from_every_file(services, store):
     assert store.analyses() == [other]
     with pytest.raises(NotFound):
         store.fit(analysis_id, fit_id)
+
+
+def test_studies_that_ran_at_once_are_all_kept(store, restart, tmp_path):
+    analysis_id, fit_id = fitted_analysis(store)
+    for name in ("first", "second"):
+        copy = gr.load_fit(store.fit_path(analysis_id, fit_id))
+        copy.studies[name] = {"shares": np.ones(2)}
+        copy.save(tmp_path / name)
+    for name in ("first", "second"):
+        store.adopt_studies(analysis_id, fit_id, tmp_path / name)
+    assert set(store.fit(analysis_id, fit_id).studies) == {"first", "second"}
+    assert set(restart().store.fit(analysis_id, fit_id).studies) == {"first", "second"}
 
 
 def test_deleting_a_fit_ends_its_links_alone(services, store):
