@@ -81,11 +81,11 @@ class Reading:
         report = self._report(query.solution)
         section = self._section(report, query.section)
         with self._discreetly():
-            blocks = () if payloads.lacks_study(self._fit, section) else report.blocks(section.title)
+            blocks = () if payloads.lacks_study(self._fit, section) else report.blocks(section.title, self._rows)
         if not any(isinstance(block, Widget) and block.kind == query.kind for block in blocks):
             abort(404, "That section has no such control.")
         answer = import_module("genreg_core.report.queries").answer
-        return encode(answer(report.solution, query.kind, query.params))
+        return encode(answer(report.solution, query.kind, query.params, rows=self._rows))
 
     def export(self, name: str, solution: str | None, opened: Sequence[str] | None) -> tuple[Export, bytes]:
         export = EXPORTS.get(name)
@@ -136,7 +136,7 @@ class Reading:
         section = next((section for section in report.sections if section.title == title), None)
         if section is None:
             abort(404, "This report has no such section.")
-        if section.shows_rows and not self._rows:
+        if not payloads.may_see(section, self._rows):
             abort(403, NOT_SHARED)
         return section
 

@@ -37,8 +37,12 @@ UNAVAILABLE = "This cannot be computed for the shown solution."
 _log = logging.getLogger(__name__)
 
 
+def may_see(section: Section, rows: bool) -> bool:
+    return rows or not section.shows_rows or section.without_rows is not None
+
+
 def visible_sections(report: Report, rows: bool) -> list[Section]:
-    allowed = [section for section in report.sections if rows or not section.shows_rows]
+    allowed = [section for section in report.sections if may_see(section, rows)]
     return sorted(allowed, key=lambda section: (GROUP_ORDER.index(section.group), not section.opened))
 
 
@@ -106,7 +110,7 @@ def section_payload(
     if lacks_study(report.solution.fitted, section):
         return {"study": section.study}
     try:
-        return {"blocks": render(report.blocks(section.title))}
+        return {"blocks": render(report.blocks(section.title, rows))}
     except InputError as error:
         return {"error": str(error) if rows else UNAVAILABLE}
     except Exception as error:

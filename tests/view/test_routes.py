@@ -28,6 +28,9 @@ def fail(error):
 def fit(monkeypatch):
     extra = (
         Section("Rows", lambda _: [Text("Rows", (SECRET,)), Widget("W", "probe", {})], shows_rows=True, opened=True),
+        Section(
+            "Binned", lambda _: [Text("", (SECRET,))], shows_rows=True, without_rows=lambda _: [Text("", ("bins",))]
+        ),
         Section("Refused", lambda _: fail(gr.InputError(SECRET))),
         Section("Broken", lambda _: fail(ValueError(SECRET))),
         Section("Slow", lambda _: [Text("Slow", ("studied",))], study="slow"),
@@ -62,7 +65,7 @@ def reader(services, stranger, share, fit):
 
 def test_a_link_without_rows_is_sent_nothing_private(reader, client):
     read = reader(with_rows=False)
-    ask = {"head": True, "sections": ["Refused", "Broken"]}
+    ask = {"head": True, "sections": ["Refused", "Broken", "Binned"]}
     # The owner asks first, so a cache that forgot who asked would leak.
     assert SECRET in client.get(f"{read.base}/step", query_string={"ask": json.dumps(ask)}).text
     assert "Rows" in [section["title"] for section in client.get(read.base).json["lasting"]["sections"]]
@@ -72,6 +75,7 @@ def test_a_link_without_rows_is_sent_nothing_private(reader, client):
     assert overview["served"]["studies"] is None
     assert not any(EXPORTS[export["name"]].shows_rows for export in overview["served"]["exports"])
     assert step.json["head"]["notes"] == ["For everyone."]
+    assert step.json["sections"]["Binned"]["blocks"][0]["paragraphs"] == ["bins"]
     assert SECRET not in step.text + read("/export/html").text
     assert read("/step", sections=["Rows"]).status_code == 403
     assert read("/query", {"solution": 0, "section": "Rows", "kind": "probe"}).status_code == 403
