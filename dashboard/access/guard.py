@@ -38,7 +38,7 @@ class Guard:
         if "key" in request.args and request.method == "GET":
             return self._sign_in(request.args["key"])
         if not self._has_key():
-            return _ask_for_key("This workspace needs its key.")
+            return _ask_for_key("The tables and analyses here are private to those who have the key.")
         g.grant = Grant(owner=True)
         return None
 
