@@ -40,6 +40,12 @@
       if (y >= 0) box.current.scrollTop = Math.min(y, Math.max(box.current.scrollTop, y + ROW_HEIGHT - box.current.clientHeight));
     };
     React.useEffect(() => reveal(shown.find((index) => markedNames.has(items[index].label))), [markedNames]);
+    // What has just been added stands at the end.
+    const count = React.useRef(0);
+    React.useEffect(() => {
+      if (count.current && items.length > count.current) reveal(items.length - 1);
+      count.current = items.length;
+    }, [items.length]);
 
     function pick(index, { shiftKey, ctrlKey, metaKey }) {
       const adding = ctrlKey || metaKey;

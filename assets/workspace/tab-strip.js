@@ -21,11 +21,14 @@
 
     const drawn = tabs.map((tab, position) => {
       const selected = tab.id === value;
+      // A crowded tab is cut short before its number, which is all that tells repeated titles apart.
+      const [, name, number] = tab.label.match(/^(.*?)( \(\d+\))?$/s);
       const label = h(
         "button",
         {
           role: "tab",
-          title: tab.title || tab.label,
+          "aria-label": tab.label,
+          title: tab.label,
           tabIndex: selected ? 0 : -1,
           "aria-selected": selected,
           onClick: () => setProps({ value: tab.id }),
@@ -33,7 +36,8 @@
           onKeyDown: (event) => onKeyDown(event, tab, position),
         },
         tab.kind === "job" && h("span", { className: "spinner" }),
-        h("span", { className: "tab-label" }, tab.label),
+        h("span", { className: "tab-label" }, name),
+        number && h("span", null, number),
       );
       const remove = {
         className: "tab-close",

@@ -56,6 +56,7 @@
       if (job.active) watched.set(job.fit_id, watched.get(job.fit_id) ?? null);
       else if (watched.has(job.fit_id)) {
         if (job.error) dashboard.showFault({ message: job.error, field: watched.get(job.fit_id) ?? job.field });
+        if (job.state === "cancelled") GenReg.toast("Cancelled the fit");
         watched.delete(job.fit_id);
       }
     }
@@ -159,7 +160,8 @@
     },
     saveReport() {
       const { reportUrl, shownSolution } = byId("report").dataset;
-      GenReg.el("a", { href: `${reportUrl}/export/html?solution=${shownSolution}`, download: true }).click();
+      const name = dashboard.get("share-rows").value ? "html_rows" : "html";
+      GenReg.el("a", { href: `${reportUrl}/export/${name}?solution=${shownSolution}`, download: true }).click();
     },
   });
 
@@ -167,5 +169,7 @@
     if (!figure) return;
     await loadPlotly();
     await GenReg.drawFigure(byId("scatter-plot"), structuredClone(figure));
+    const withLegend = () => ({ data: figure.data, layout: { ...figure.layout, showlegend: true } });
+    byId("scatter-tools").replaceChildren(GenReg.saveFigureMenu("Scatterplot", withLegend));
   };
 })(window.dashboard, window.dash_clientside.workspace, window.GenReg);

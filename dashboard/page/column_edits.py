@@ -35,7 +35,7 @@ class Column:
 
     @property
     def kind(self) -> Kind:
-        return form.kind_of(self.cells, self.held)
+        return form.kinds_of(self.cells.to_frame(), self.held, [self.name])[self.name]
 
     def setting(self, keyword: str) -> Any:
         return self.held.get(keyword, {}).get(self.name)
@@ -78,19 +78,20 @@ def apply_edit(table: pd.DataFrame, held: dict[str, Any], sent: dict[str, Any]) 
         case "drop_filter":
             changes = {"filters": [each for each in held.get("filters", ()) if each != sent["value"]]}
         case "kind":
-            changes = {}
-            for name in sent["columns"]:
-                changes |= _set_kind(Column(table[name], held | changes), sent["value"])
+            changes = _set_kind(held, sent["columns"], sent["value"])
         case action:
             changes = COLUMN_EDITS[action](Column(table[sent["column"]], held), sent)
     return form.without_blanks(held | changes)
 
 
-def _set_kind(column: Column, kind: Kind) -> Changes:
-    lists = {each: [name for name in column.held.get(each, ()) if name != column.name] for each in form.KINDS}
-    # A text column of numbers is listed even as categorical, since that is how the user says it is no mistake.
-    lists[kind].append(column.name)
-    return lists | column.with_settings(**dict.fromkeys(FOR_LEVELS if kind == "continuous" else FOR_NUMBERS))
+def _set_kind(held: dict[str, Any], columns: list[str], kind: Kind) -> Changes:
+    """The columns also lose the settings that only their old type could have."""
+    changed = set(columns)
+    changes: Changes = {each: [name for name in held.get(each, ()) if name not in changed] for each in form.KINDS}
+    changes[kind] += columns
+    for keyword in {"continuous": FOR_LEVELS, "ordinal": (*FOR_NUMBERS, "reference")}.get(kind, FOR_NUMBERS):
+        changes[keyword] = {name: value for name, value in held.get(keyword, {}).items() if name not in changed}
+    return changes
 
 
 def _set_keyword(column: Column, sent: dict[str, Any]) -> Changes:

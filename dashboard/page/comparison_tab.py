@@ -6,7 +6,7 @@ import pandas as pd
 from dash import Dash, Input, Output, dcc, html
 
 from dashboard.page import form
-from dashboard.page.components import button, notice
+from dashboard.page.components import aria, button, command, notice
 from dashboard.page.fits import open_fits, red_lines, tab_names
 from dashboard.services import Services
 from genreg_core.report.formatting import cell
@@ -40,6 +40,8 @@ def register(app: Dash, services: Services) -> None:
 
         names = tab_names(services.store.get(analysis_id))
         fits, problems = open_fits(services, analysis_id, names)
+        if not fits:
+            return list(map(notice, problems))
         solutions = {names[id_]: solution for id_, solution in red_lines(fits, sent).items()}
         compared = compare_fits({names[id_]: fit for id_, fit in fits.items()}, solutions)
         ids = {name: id_ for id_, name in names.items()}
@@ -49,30 +51,37 @@ def register(app: Dash, services: Services) -> None:
 
 def _group(title: str, rows: pd.DataFrame, ids: dict[str, str]) -> html.Section:
     statistics = [name for name in rows.columns if name != "Group" and not name.endswith(" Rank")]
-    columns = [name for name in statistics if rows[name].notna().any()]
-    head = [html.Th("Fit"), *(html.Th(name, className=_alignment(name), **_help(name)) for name in columns)]
+    styles = {name: _style(name, rows) for name in statistics if rows[name].notna().any()}
+    head = [html.Th("Fit"), *(html.Th(name, className=style, **_help(name)) for name, style in styles.items())]
     body = [
-        html.Tr(
-            [html.Th(button(name, "showTab", ids[name], "link-button"), scope="row"), *(_cell(row, c) for c in columns)]
-        )
-        for name, row in rows.to_dict("index").items()
+        html.Tr([_name(str(name), ids[str(name)]), *(_cell(row, column, style) for column, style in styles.items())])
+        for name, row in rows.iterrows()
     ]
     table = html.Table([html.Thead(html.Tr(head)), html.Tbody(body)], className="plain-table")
     alone = html.P("No other fit can be compared with this one.", className="hint") if len(rows) == 1 else None
     return html.Section([html.H3(title), table, alone], className="card comparison")
 
 
-def _alignment(column: str) -> str:
-    return "" if column in TEXT_COLUMNS else "number"
+def _style(column: str, rows: pd.DataFrame) -> str:
+    return "" if column in TEXT_COLUMNS else "number ranked" if f"{column} Rank" in rows else "number"
 
 
 def _help(column: str) -> dict[str, Any]:
-    return {"data-help": explain(column)}
+    return {"data-help": explain("Generalized RSquare" if column.endswith("RSquare") else column)}
 
 
-def _cell(row: dict[str, Any], column: str) -> html.Td:
+def _name(name: str, fit_id: str) -> html.Th:
+    actions = {
+        "Relaunch": ("send", command("fit-command", "relaunch", fit=fit_id)),
+        "Rename": ("renameFit", fit_id),
+        "Remove": ("removeFit", fit_id),
+    }
+    buttons = [button(verb, *does, "quiet small", **aria(label=f"{verb} {name}")) for verb, does in actions.items()]
+    content = [button(name, "showTab", fit_id, "link-button"), html.Div(buttons, className="row row-actions")]
+    return html.Th(content, scope="row")
+
+
+def _cell(row: pd.Series, column: str, style: str) -> html.Td:
     rank = row.get(f"{column} Rank")
-    if pd.isna(rank):
-        return html.Td(cell(row[column]), className=_alignment(column))
-    badge = html.Span(cell(rank), className="rank", title=f"Rank {cell(rank)}")
-    return html.Td([cell(row[column]), badge], className="number ranked best" if rank == 1 else "number ranked")
+    badge = None if pd.isna(rank) else html.Span(cell(rank), className="rank", title=f"Rank {cell(rank)}")
+    return html.Td([cell(row[column]), badge], className=f"{style} best" if rank == 1 else style)

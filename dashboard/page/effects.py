@@ -8,9 +8,8 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from dashboard.page import form
 from dashboard.page.components import Fault, PickList, button, command, script, show_fault
 from dashboard.services import Services
-from genreg_core import limits
 from genreg_core.errors import InputError
-from genreg_core.spec import ROLES
+from genreg_core.spec import ROLES, parse_spec
 
 SPLINE_TERMS = 4
 BUILDERS = {
@@ -83,7 +82,7 @@ def register(app: Dash, services: Services) -> None:
                 return held | edited(sent["action"], entries, chosen)
             changes = built(sent["action"], table, entries, table.columns[sorted(columns)].tolist(), chosen)
         except InputError as error:
-            show_fault(str(error), "effects")
+            show_fault(str(error), error.field or "effects")
             return no_update
         return held | changes
 
@@ -110,7 +109,7 @@ def built(
 
     effects, splines = entries.get("effects", []), entries.get("splines", {})
     columns = _subjects(action, table, entries, selected, chosen)
-    continuous = [c for c in columns if form.kind_of(table[c], entries) == "continuous"] if action != "add" else []
+    continuous = [column for column, kind in form.kinds_of(table, entries, columns).items() if kind == "continuous"]
     if action in ("squares", "splines") and not continuous:
         raise InputError("Select at least one continuous column.")
     added: list[Any]
@@ -122,9 +121,9 @@ def built(
         case "splines":
             added, splines = [[c] for c in continuous], dict.fromkeys(continuous, SPLINE_TERMS) | splines
         case "two_way":
-            added = [*([c] for c in columns), *macros.two_way(columns)]
+            added = macros.two_way(columns)
         case "response_surface":
-            added = [*([c] for c in columns), *macros.response_surface(columns, continuous)]
+            added = macros.response_surface(columns, set(continuous))
         case _:
             added = [[c] for c in columns]
     return {"effects": _distinct([*effects, *added]), "splines": splines}
@@ -135,6 +134,8 @@ def _subjects(
 ) -> list[str]:
     """The selected columns. With none selected, macros take those of the selected effects, or of the whole model."""
     with_roles = {entries.get(role) for role in ROLES}
+    if len(selected) == 1 and action in ("two_way", "response_surface"):
+        selected = []  # One column has no pairs, so it was selected only to be looked at.
     if len(selected) == 1 and selected[0] != entries.get("response"):
         return selected
     if selected:
@@ -143,14 +144,26 @@ def _subjects(
         raise InputError("The selected columns already have a role. Select others.")
     if action in ("add", "cross") or (action == "splines" and not chosen):
         raise InputError("Select columns in the Data panel first. Shift selects a range.")
-    named = (column for effect in chosen or entries.get("effects", ()) for column in effect)
-    return [column for column in dict.fromkeys(named) or table.columns if column not in with_roles]
+    named = (column for effect in chosen or entries.get("effects") or _usable(table, entries) for column in effect)
+    return [column for column in dict.fromkeys(named) if column not in with_roles]
+
+
+def _usable(table: pd.DataFrame, entries: dict[str, Any]) -> list[Effect]:
+    """The effects that a fit takes when none are listed."""
+    from genreg_core.choices import SHAPE_THE_MENUS
+    from genreg_core.data.source import Source
+    from genreg_core.preparation.naming import with_effects, with_table_names
+
+    source = Source(table)
+    spec = parse_spec({name: entries[name] for name in (*SHAPE_THE_MENUS, "pool_rare") if name in entries})
+    return [list(effect) for effect in with_effects(with_table_names(spec, source), source)[0].effects or ()]
 
 
 def _crossed(columns: list[str], chosen: list[Effect]) -> list[Effect]:
+    from genreg_core.design.design import check_term_count
+
     if chosen:
-        if len(chosen) * len(columns) > limits.TERMS:
-            raise InputError(f"That makes more than the limit of {limits.TERMS:,} terms. Select fewer.")
+        check_term_count(len(chosen) * len(columns))
         return [[*effect, column] for effect in chosen for column in columns]
     if len(columns) < 2:
         raise InputError("Select two or more columns to cross, or a column and some effects.")

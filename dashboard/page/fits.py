@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, html, set_props
 
 from dashboard.page import form
 from dashboard.page.components import TabStrip, aria, button, command, script, show_toast
@@ -37,6 +37,11 @@ def activity(services: Services, analysis_id: str, **news: Any) -> dict[str, Any
     return {"analysis": analysis_id, "name": analysis.name, "at": at, "fits": fits, "jobs": reported, **news}
 
 
+def announce(services: Services, analysis_id: str, **news: Any) -> None:
+    """Were this an Output, Dash would hold back every click on a tab until the pending poll had answered."""
+    set_props("activity", {"data": activity(services, analysis_id, **news)})
+
+
 def tab_names(analysis: Analysis) -> dict[str, str]:
     """Each fit's name, numbered where an earlier fit has the same."""
     from genreg_core.report.comparison import numbered
@@ -46,13 +51,13 @@ def tab_names(analysis: Analysis) -> dict[str, str]:
 
 def launch(
     services: Services, analysis_id: str, keywords: dict[str, Any], name: str | None = None, origin: str | None = None
-) -> dict[str, Any]:
+) -> None:
     """Start a fit. One with an `origin` leaves that tab on show, and any later fault goes there."""
     job = services.jobs.wait(services.jobs.start_fit(analysis_id, keywords, name).id, LAUNCH_SECONDS)
     if job.error:
         services.jobs.dismiss(job.id)
         raise InputError(job.error, job.field)
-    return activity(services, analysis_id, launched=job.fit_id, origin=origin)
+    announce(services, analysis_id, launched=job.fit_id, origin=origin)
 
 
 def open_fits(services: Services, analysis_id: str, fit_ids: Iterable[str]) -> tuple[dict[str, "Fit"], list[str]]:
@@ -115,25 +120,23 @@ def register(app: Dash, services: Services) -> None:
     )
 
     @app.callback(
-        Output("activity", "data", allow_duplicate=True),
         Input("poll", "data"),
         form.ANALYSIS,
         prevent_initial_call=True,
     )
-    def poll(sent: dict[str, Any], analysis_id: str) -> dict[str, Any]:
+    def poll(sent: dict[str, Any], analysis_id: str) -> None:
         for job in jobs.of(analysis_id):
             if job.id == sent["job"]:
                 jobs.wait(job.id, POLL_SECONDS)
-        return activity(services, analysis_id)
+        announce(services, analysis_id)
 
     @app.callback(
-        Output("activity", "data", allow_duplicate=True),
         Input("fit-command", "data"),
         form.ANALYSIS,
         State(form.SETTINGS, "id"),
         prevent_initial_call=True,
     )
-    def act_on_fit(sent: dict[str, Any], analysis_id: str, controls: list[dict[str, str]]) -> Any:
+    def act_on_fit(sent: dict[str, Any], analysis_id: str, controls: list[dict[str, str]]) -> None:
         match sent["action"]:
             case "rename":
                 store.rename_fit(analysis_id, sent["fit"], sent["value"])
@@ -147,8 +150,7 @@ def register(app: Dash, services: Services) -> None:
                 form.fill(
                     controls, form.within_columns(_settings(services, analysis_id, sent), store.table(analysis_id))
                 )
-                return no_update
-        return activity(services, analysis_id)
+        announce(services, analysis_id)
 
 
 def _settings(services: Services, analysis_id: str, sent: dict[str, Any]) -> dict[str, Any]:

@@ -116,5 +116,9 @@ def as_number(entry: Any) -> Any:
     return entry
 
 
-def kind_of(column: pd.Series, entries: dict[str, Any]) -> Kind:
-    return next((kind for kind in KINDS if column.name in entries.get(kind, ())), None) or default_kind(column.dtype)
+def kinds_of(table: pd.DataFrame, entries: dict[str, Any], columns: list[str]) -> dict[str, Kind]:
+    """Each column's type, as the user has set it or else as it was read."""
+    chosen = {column: kind for kind in KINDS for column in entries.get(kind, ())}
+    dtypes = table.dtypes[columns].tolist()
+    as_read = {dtype: default_kind(dtype) for dtype in set(dtypes)}
+    return {column: chosen.get(column, as_read[dtype]) for column, dtype in zip(columns, dtypes, strict=True)}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, html, no_update
+from dash import Dash, Input, Output, html
 
 from dashboard.page import fits, form, menus
 from dashboard.page.components import Fault, fold, panel, show_fault
@@ -63,17 +63,15 @@ def footer() -> html.Div:
 
 def register(app: Dash, services: Services) -> None:
     @app.callback(
-        Output("activity", "data"),
         Input("go", "n_clicks"),
         form.ANALYSIS,
         *form.STATE,
         running=[(Output("go", "disabled"), True, False)],
         prevent_initial_call=True,
     )
-    def go(_: int, analysis_id: str, *state: Any) -> Any:
+    def go(_: int, analysis_id: str, *state: Any) -> None:
         keywords = menus.keywords_to_fit(services, analysis_id, form.entered(*state))
         try:
-            return fits.launch(services, analysis_id, keywords)
+            fits.launch(services, analysis_id, keywords)
         except InputError as error:
             show_fault(str(error), error.field)
-            return no_update

@@ -51,7 +51,7 @@ def scatter_pair(table: pd.DataFrame, entries: dict[str, Any]) -> list[str] | No
     pair = [entries.get("response"), *named - {entries.get(role) for role in ROLES}]
     if len(pair) != 2 or pair[0] not in table.columns:
         return None
-    return pair if all(form.kind_of(table[name], entries) == "continuous" for name in pair) else None
+    return pair if set(form.kinds_of(table, entries, pair).values()) == {"continuous"} else None
 
 
 def settled(services: Services, analysis_id: str, entries: dict[str, Any]) -> Controls:
@@ -59,8 +59,10 @@ def settled(services: Services, analysis_id: str, entries: dict[str, Any]) -> Co
     from genreg_core.choices import SHAPE_THE_MENUS
 
     keywords = {name: entries[name] for name in (*SHAPE_THE_MENUS, *MENUS, "event", "censor_code") if name in entries}
-    key = ("menus", services.store.get(analysis_id).table_version, orjson.dumps(keywords).decode())
     table = services.store.table(analysis_id)
+    # A name that is still being typed would start a search of every column for a likely spelling.
+    keywords = {name: value for name, value in keywords.items() if name not in ROLES or value in table.columns}
+    key = ("menus", services.store.get(analysis_id).table_version, orjson.dumps(keywords).decode())
     return orjson.loads(services.cache.remember(analysis_id, key, lambda: orjson.dumps(_controls(table, keywords))))
 
 
@@ -70,7 +72,7 @@ def _controls(table: pd.DataFrame, keywords: dict[str, Any]) -> Controls:
 
     offered = menus(table, keywords)
     controls: Controls = {name: {"hidden": name not in offered.controls} for name in OPTIONAL_CONTROLS}
-    suggested = offered.suggested_distribution if keywords.get("response") in table.columns else None
+    suggested = offered.suggested_distribution if "response" in keywords else None
     for name in MENUS:
         choices: list[Choice] = getattr(offered, f"{name}s")
         listed = [_option(choice, name == "distribution" and choice.name == suggested) for choice in choices]
@@ -80,7 +82,7 @@ def _controls(table: pd.DataFrame, keywords: dict[str, Any]) -> Controls:
                 controls[name]["withdrawn"] = [choice.name, f"{choice.label} was set aside. {choice.reason}"]
     controls["distribution"]["fallback"] = offered.suggested_distribution
     censor = keywords.get("censor")
-    codes = as_levels(table[censor]).labels[: form.MOST_MENU_OPTIONS] if censor in table.columns else ()
+    codes = as_levels(table[censor]).labels[: form.MOST_MENU_OPTIONS] if censor else ()
     for name, levels in (("event", offered.event_levels), ("censor_code", codes)):
         controls[name]["options"] = options({level: level for level in levels})
         if levels and name in keywords and keywords[name] not in levels:

@@ -52,6 +52,7 @@ def layout(pair: list[str] | None) -> html.Div:
         html.Span(className="grow"),
         Tick(id="confidence-bands", label="Confidence bands", title="Limits for the mean response.", value=True),
         Tick(id="prediction-bands", label="Prediction bands", title="Limits for a single new response.", value=False),
+        html.Div(id="scatter-tools"),
     ]
     special = [
         Select(id="special-y", label="Y Transform", options=options(TRANSFORMS), placeholder="None"),
@@ -120,7 +121,6 @@ def register(app: Dash, services: Services) -> None:
         return _figure(plot, is_date(rows[predictor].dtype)), [*keys, *(html.P(h, className="hint") for h in hints)]
 
     @app.callback(
-        Output("activity", "data", allow_duplicate=True),
         Input("scatter-command", "data"),
         State("scatter-pair", "data"),
         [State(control, "value") for control in SPECIAL],
@@ -128,7 +128,7 @@ def register(app: Dash, services: Services) -> None:
         *form.STATE,
         prevent_initial_call=True,
     )
-    def fit_curve(sent: dict[str, Any], pair: list[str], *state: Any) -> Any:
+    def fit_curve(sent: dict[str, Any], pair: list[str], *state: Any) -> None:
         from genreg_core.report.scatter import Curve
 
         y_transform, x_transform, degree, intercept, slope, analysis_id, *entries = state
@@ -137,10 +137,9 @@ def register(app: Dash, services: Services) -> None:
             curve = Curve(degree or 1, y_transform, x_transform, form.as_number(intercept), form.as_number(slope))
         shared = {name: value for name, value in form.parsed(form.entered(*entries)).items() if name in ROW_KEYWORDS}
         try:
-            return fits.launch(services, analysis_id, shared | curve.keywords(*pair), curve.name, origin="scatter")
+            fits.launch(services, analysis_id, shared | curve.keywords(*pair), curve.name, origin="scatter")
         except InputError as error:
             show_fault(str(error), "scatter")
-            return no_update
 
 
 def _figure(plot: Plot, dated: bool) -> Figure:

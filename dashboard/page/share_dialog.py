@@ -20,7 +20,7 @@ ROWS = "Without this, they see estimates and summaries, but no rows, no plots of
 def layout(services: Services) -> html.Dialog:
     rows = Tick(id="share-rows", label="Include the data rows", hint=ROWS, value=False)
     making = button("Create Link", "send", command("share-command", "create"), "primary")
-    saving = button("Save as a File", "saveReport", title="One page that opens anywhere, with no data rows in it.")
+    saving = button("Save as a File", "saveReport", title="One page that opens anywhere, without GenReg.")
     return dialog(
         "share-dialog",
         "Share this fit",
@@ -56,7 +56,7 @@ def register(app: Dash, services: Services) -> None:
 
 def _local_only() -> html.Div:
     ways = [
-        html.Li([html.Strong("Send a file. "), "Save as a File makes one page in which the red line still drags."]),
+        html.Li([html.Strong("Send a file. "), "The red line still drags in the page that Save as a File makes."]),
         html.Li(
             [html.Strong("Run a team server. "), "Start GenReg with ", html.Code("genreg serve --host 0.0.0.0"), "."]
         ),

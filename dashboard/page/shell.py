@@ -40,8 +40,7 @@ def index(root: str) -> str:
 
 
 def layout() -> list[Any]:
-    starting = html.Div(html.Span(className="spinner"), className="starting")
-    return [dcc.Store(id="route"), dcc.Store(id="toast"), dcc.Store(id="fault"), html.Div(starting, id="page")]
+    return [dcc.Store(id="route"), dcc.Store(id="toast"), dcc.Store(id="fault"), html.Div(id="page")]
 
 
 def register(app: Dash, services: Services) -> None:
@@ -49,7 +48,12 @@ def register(app: Dash, services: Services) -> None:
     app.clientside_callback(script("toast"), Input("toast", "data"), prevent_initial_call=True)
     app.clientside_callback(script("fault"), Input("fault", "data"), prevent_initial_call=True)
 
-    @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)
+    @app.callback(
+        Output("page", "children"),
+        Input("route", "data"),
+        running=[(Output("page", "aria-busy"), "true", "false")],
+        prevent_initial_call=True,
+    )
     def show_page(route: dict[str, Any]) -> Any:
         if not route.get("analysis"):
             return remount(home.layout(services))
