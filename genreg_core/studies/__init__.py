@@ -5,8 +5,11 @@ from collections.abc import Callable
 from genreg_core.fitted import Fitted, StudyResult
 from genreg_core.numerics.threads import computing
 from genreg_core.progress import Progress, silent
+from genreg_core.studies.likelihood_ratios import likelihood_ratios
 
-STUDIES: dict[str, Callable[[Fitted, Progress], StudyResult]] = {}
+STUDIES: dict[str, Callable[[Fitted, Progress], StudyResult]] = {
+    "likelihood_ratios": likelihood_ratios,
+}
 
 
 def run_study(fitted: Fitted, name: str, progress: Progress = silent) -> StudyResult:

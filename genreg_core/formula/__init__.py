@@ -1,0 +1,1 @@
+"""A model's formula, described once and written in several languages."""
