@@ -62,6 +62,7 @@ def test_numbers(cells, values, remark):
         (["1", "2", "3", "4+"], "'4+' in row 4"),
         (["10%", "20%", "control"], "'control' in row 3"),
         (["5 mg", "10 mg"], ""),
+        ([f"{row}{seat}" for row in range(1, 12) for seat in "AB"], ""),
         (["0x1F", "0x20"], ""),
         (["1.2.10", "1.2.11"], ""),
         (["1:10", "1:20"], ""),
@@ -116,6 +117,12 @@ def test_an_ambiguous_mark_is_noted_unless_it_was_chosen(cells, separator, optio
     column, notes = read(cells, separator, **options)
     assert column.tolist() == values
     assert remark in notes if remark else not notes
+
+
+def test_thousands_that_first_appear_far_down_a_semicolon_file():
+    column, notes = read([*map(str, range(500, 1000)), "1.000"], ";")
+    assert column.tolist() == list(range(500, 1001))
+    assert "'1.000' was read as 1000" in notes
 
 
 def test_other_columns_settle_an_ambiguous_one():

@@ -107,6 +107,11 @@ def test_the_largest_table_is_the_default_sheet():
             read_table(content, sheet=sheet)
 
 
+def test_thousands_typed_as_text_beside_stored_numbers():
+    table = read_table(workbook(Data=[["n", "x"], [197, 1.234], ["1.680", 2.5], [264, 1.125], ["3.582", 4]]))
+    assert table.to_dict("list") == {"n": [197, 1680, 264, 3582], "x": [1.234, 2.5, 1.125, 4]}
+
+
 def test_a_sheet_as_people_keep_it():
     rows = [
         [],

@@ -86,21 +86,22 @@ def _find_decimal(columns: Sequence[Sequence[str]], separator: str | None) -> tu
         votes["."] += sum(_ambiguous_mark(numbers) == "." and not _looks_grouped(numbers) for numbers in unsettled)
     if votes[","] > votes["."] or (votes[","] == votes["."] > 0 and separator == ";"):
         return ",", ["Numbers were read with a decimal comma."]
-    if votes["."] or not unsettled:
+    if votes["."] or separator == ",":
         return ".", []
+    if not unsettled:
+        return "," if separator == ";" else ".", []
     return _assume_decimal(unsettled, separator)
 
 
 def _assume_decimal(unsettled: list[dict[str, Number]], separator: str | None) -> tuple[Mark, list[str]]:
     """Choose for a file in which every number with a point or comma is like 1,234. Grouping gets its own note later."""
-    if separator not in (";", "\t"):
-        return ".", []
     for numbers in unsettled:
         if _looks_grouped(numbers):
             return "," if _ambiguous_mark(numbers) == "." else ".", []
-    if separator == "\t":
-        return ".", []
     mark = _ambiguous_mark(unsettled[0])
+    beside_whole_numbers = any(not number.ambiguous for numbers in unsettled for number in numbers.values())
+    if separator != ";" and (mark == "," or not beside_whole_numbers):
+        return ".", []
     example = next(cell for cell, number in unsettled[0].items() if number.ambiguous)
     return mark, [
         f"In numbers such as '{example}', '{mark}' was taken as the decimal mark. "

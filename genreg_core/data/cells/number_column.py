@@ -15,7 +15,7 @@ from genreg_core.data.cells.conventions import Conventions, proven_mark
 from genreg_core.data.cells.numbers import LONGEST_NUMBER, Number, is_sign, parse_number, plain_pattern
 from genreg_core.data.cells.text_column import as_str, read_words
 from genreg_core.data.cells.words import NONE_WORDS, excerpt
-from genreg_core.data.columns import FEWEST_DISTINCT_NUMBERS
+from genreg_core.data.columns import FEWEST_DISTINCT_NUMBERS, MOSTLY_NUMBERS
 from genreg_core.errors import counted, name_rows
 from genreg_core.spec import level_label
 
@@ -143,8 +143,9 @@ def _settle_unit(parsed: Parsed, numbers: dict[int, Number]) -> None:
     elif is_sign(unit):
         kept = marked | bare
     else:
-        # A few doses such as '5 mg' and '10 mg' are levels.
-        kept = marked | bare if mostly_marked and parsed.measured else bare
+        # A few doses such as '5 mg' and '10 mg' are levels, and so are seats such as 12A and 12B.
+        is_unit = parsed.measured and marked.sum() >= MOSTLY_NUMBERS * parsed.is_number.sum()
+        kept = marked | bare if is_unit else bare
     parsed.values[~kept] = np.nan
     if (kept & marked).any():
         parsed.remarks["units"] = (

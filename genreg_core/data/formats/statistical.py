@@ -1,7 +1,7 @@
 """SAS, SPSS, Stata and JMP tables, with their value labels."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -34,7 +34,7 @@ def read_sas_transport(source: InputFile, options: ReadOptions, rows: int | None
 
 def read_sas(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
     """SAS keeps value labels in a catalog of their own, which is used when it lies beside the table."""
-    formats: dict[str, Labels] = {}
+    formats: Mapping[str, Labels] = {}
     if not isinstance(source.content, bytes):
         catalogs = (source.content.with_suffix(".sas7bcat"), source.content.with_name("formats.sas7bcat"))
         if catalog := next((path for path in catalogs if path.is_file()), None):
@@ -49,7 +49,7 @@ def _read(
     source: InputFile,
     options: ReadOptions,
     rows: int | None,
-    formats: dict[str, Labels] | None = None,
+    formats: Mapping[str, Labels] | None = None,
 ) -> Contents:
     def read(**keywords: Any) -> Any:
         with source.open() as stream:

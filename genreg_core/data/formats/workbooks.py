@@ -2,8 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
 from datetime import date, time, timedelta
+from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
@@ -30,7 +30,7 @@ BYTES_PER_CELL = 32
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _COULD_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_DECIMAL_COMMA = re.compile(r"\d,\d|\d\.\d{3}\.\d")
+_MARKED_NUMBER = re.compile(r"\D{0,5}\d[\d\s']{0,20}[.,]\d.{0,30}")
 
 
 def read_workbook(source: InputFile, options: ReadOptions, rows: int | None) -> Contents:
@@ -143,12 +143,11 @@ def _grid(rows: list[list[Any]], options: ReadOptions, complete: bool) -> Grid:
     head = [list(map(_spell, row)) for row in rows[: _head_length(rows, options)]]
     header = find_header(head, options.header_row)
     body = rows[header.first_data :]
-    guard = options.decimal == "," or any(map(_DECIMAL_COMMA.search, _texts(body)))
-    spell = _spell_unambiguously if guard else _spell
+    marked = list(islice(filter(_has_marked_text, body), SAMPLED_ROWS))
+    conventions, notes = find_conventions(list(map(_as_typed, body[:SAMPLED_ROWS] + marked)), None, options)
+    spell = _spell_unambiguously if marked or conventions.decimal == "," else _spell
     columns = [pa.array([spell(row[at]) or None for row in body], pa.string()) for at in range(len(rows[0]))]
-    typed_in = [[cell if isinstance(cell, str) else "" for cell in row] for row in body[:SAMPLED_ROWS]]
-    table = pa.table(columns, names=[str(at) for at in range(len(columns))])
-    return Grid(header, table, *find_conventions(typed_in, None, options), complete)
+    return Grid(header, pa.table(columns, names=[str(at) for at in range(len(columns))]), conventions, notes, complete)
 
 
 def _head_length(rows: list[list[Any]], options: ReadOptions) -> int:
@@ -156,8 +155,13 @@ def _head_length(rows: list[list[Any]], options: ReadOptions) -> int:
     return max(first_used, options.header_row or 0) + SAMPLED_ROWS
 
 
-def _texts(rows: list[list[Any]]) -> Iterator[str]:
-    return (cell for row in rows for cell in row if type(cell) is str)
+def _has_marked_text(row: list[Any]) -> bool:
+    return any(type(cell) is str and _MARKED_NUMBER.fullmatch(cell) for cell in row)
+
+
+def _as_typed(row: list[Any]) -> list[str]:
+    """The row without its stored fractions, which say nothing about the decimal mark of its text."""
+    return ["" if isinstance(cell, float) and not cell.is_integer() else _spell(cell) for cell in row]
 
 
 def _spell(cell: Any) -> str:

@@ -210,14 +210,17 @@ def _join_header_rows(header: Header, rows: Sequence[Sequence[str]], sample: _Sa
     index = top = header.row - 1
     above = index - 1
     if above >= 0 and sample.filled[above] >= 2 and not sample.is_remark(above) and _need_groups(header.names, sample):
-        header.names, top = _grouped(rows[above], header.names), above
-        header.notes.append(f"Rows {index} and {index + 1} of the file were joined to make the column names.")
+        joined = _grouped(rows[above], header.names)
+        if len(set(joined) - {""}) > len(set(header.names) - {""}):
+            header.names, top = joined, above
+            header.notes.append(f"Rows {index} and {index + 1} of the file were joined to make the column names.")
     while (below := header.first_data) < len(sample.rows) - 1 and _is_subheading(sample, below):
         cells = list(filter(None, sample.rows[below]))
-        if below == index + 1 and not _are_units(cells) and _need_groups(header.names, sample):
+        is_rule = all(map(_RULE.fullmatch, cells))
+        if below == index + 1 and not (is_rule or _are_units(cells)) and _need_groups(header.names, sample):
             header.names = _grouped(header.names, rows[below])
             header.notes.append(f"Rows {below} and {below + 1} of the file were joined to make the column names.")
-        elif not all(map(_RULE.fullmatch, cells)):
+        elif not is_rule:
             header.notes.append(f"Skipped a row of units or labels below the header: {listing(map(excerpt, cells))}.")
         header.first_data += 1
     return top
@@ -225,7 +228,7 @@ def _join_header_rows(header: Header, rows: Sequence[Sequence[str]], sample: _Sa
 
 def _is_subheading(sample: _Sample, index: int) -> bool:
     cells, words = list(filter(None, sample.rows[index])), sample.over_values(index, CellKind.WORD)
-    if cells and all(map(_RULE.fullmatch, cells)):
+    if cells and all(cell == "-" or _RULE.fullmatch(cell) for cell in cells):
         return True
     if CellKind.VALUE in sample.kinds[index] or not words or any(map(_ROUGH_NUMBER.match, words)):
         return False

@@ -11,7 +11,9 @@ def unique_names(names: Sequence[str]) -> tuple[list[str], list[str]]:
     names = [" ".join(tidy(name).split()) for name in names]
     taken = set(names)
     last_number: dict[str, int] = {}
-    result, repeats, unnamed = [], [], []
+    result: list[str] = []
+    repeats: list[str] = []
+    unnamed: list[str] = []
     for position, written in enumerate(names, 1):
         name = stem = written or f"Column {position}"
         if stem in last_number or not written:

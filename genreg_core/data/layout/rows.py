@@ -46,7 +46,7 @@ def drop_empty_rows(table: pa.Table) -> tuple[pa.Table, int]:
 def drop_repeated_headers(table: pa.Table, header: Sequence[str]) -> tuple[pa.Table, list[str]]:
     """Files that were joined end to end repeat their header."""
     words = sum(cell_kind(cell.strip()) is CellKind.WORD for cell in header[:SAMPLED_COLUMNS])
-    repeats = _rows_equal_to(table, [cell.strip() for cell in header]) if words >= 2 else []
+    repeats = _rows_equal_to(table, [cell.strip() for cell in header]) if words >= 2 else np.empty(0, dtype=int)
     if not len(repeats):
         return table, []
     return drop_rows(table, repeats), [f"Skipped {counted(len(repeats), 'repeat')} of the header among the rows."]
