@@ -1,5 +1,6 @@
 """The public way in: `fit`, and the Fit that it returns."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from genreg_core import storage
 from genreg_core.fitted import Fitted
+from genreg_core.inference import profiling
 from genreg_core.inference.model import Model
 from genreg_core.inference.solution import Solution
 from genreg_core.methods import METHODS
@@ -14,6 +16,8 @@ from genreg_core.notes import Note
 from genreg_core.numerics.threads import computing
 from genreg_core.preparing import constant_term_notes, prepare
 from genreg_core.progress import Progress, silent
+from genreg_core.render import handover
+from genreg_core.render.workbook import report_workbook
 from genreg_core.report.report import Report
 from genreg_core.spec import parse_spec
 from genreg_core.studies import run_study
@@ -73,6 +77,40 @@ class Fit(Fitted):
     def predict(self, table: pd.DataFrame, solution: int | None = None, *, intervals: bool = False) -> pd.DataFrame:
         """A row for each row, with a Predicted column; NaN and a Reason where one cannot be scored."""
         return self.model(solution, with_covariance=intervals).predict(table, intervals=intervals)
+
+    def scored_rows(self, solution: int | None = None) -> pd.DataFrame:
+        """The fitted table with predictions, residuals and intervals."""
+        return handover.scored_rows(Solution(self, solution))
+
+    def profile(self, settings: Mapping[str, object] | None = None, solution: int | None = None) -> pd.DataFrame:
+        """The Prediction Profiler's curves: each active predictor varied in turn, with the others at their settings."""
+        return profiling.profile(Solution(self, solution), settings or {})
+
+    def best_settings(
+        self,
+        goal: str | float = "max",
+        solution: int | None = None,
+        *,
+        level: str | None = None,
+        hold: Mapping[str, object] | None = None,
+    ) -> profiling.Optimum:
+        """The settings within the data's range that give the 'max' or 'min' prediction, or come nearest a number."""
+        return profiling.best_settings(Solution(self, solution), goal, level, hold or {})
+
+    def scoring_code(self, language: str, solution: int | None = None) -> str:
+        """The prediction as 'python', 'sql' or an 'excel' formula."""
+        return handover.scoring_code(self.model(solution, with_covariance=False), language)
+
+    def scoring_workbook(self, table: pd.DataFrame | None = None, solution: int | None = None) -> bytes:
+        return handover.scoring_workbook(self.model(solution, with_covariance=False), table)
+
+    def script(self, file: str = "data.csv", solution: int | None = None, **read_options: Any) -> str:
+        """Python that recreates this fit from the file."""
+        return handover.recreating_script(Solution(self, solution), file, read_options)
+
+    def workbook(self, solution: int | None = None) -> bytes:
+        """The whole report as an Excel file."""
+        return report_workbook(self.report(solution))
 
     def run_study(self, name: str, progress: Progress = silent) -> None:
         run_study(self, name, progress)

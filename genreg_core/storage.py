@@ -13,9 +13,9 @@ from typing import IO, Any
 
 import numpy as np
 import orjson
-import pandas as pd
 from pydantic import TypeAdapter
 
+from genreg_core.data.arrow_file import read_arrow, write_arrow
 from genreg_core.data.source import Source
 from genreg_core.design.design import Design
 from genreg_core.errors import InputError
@@ -103,7 +103,7 @@ def save_fit(fitted: Fitted, location: Location) -> None:
     with replacing(location) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("manifest.json", json.dumps(manifest))
         with archive.open("table.arrow", "w", force_zip64=True) as member:
-            data.table.to_feather(member)
+            write_arrow(data.table, member)
         for group, arrays in groups.items():
             for name, array in arrays.items():
                 with archive.open(f"{group}/{name}.npy", "w", force_zip64=True) as member:
@@ -119,7 +119,7 @@ def read_fit(location: Location) -> tuple[Dataset, Path, Selection, tuple[Note, 
             if entry.endswith(".npy"):
                 group, name = entry.removesuffix(".npy").split("/")
                 groups.setdefault(group, {})[name] = np.load(BytesIO(archive.read(entry)), allow_pickle=False)
-        source = Source(pd.read_feather(BytesIO(archive.read("table.arrow"))))
+        source = Source(read_arrow(archive.read("table.arrow")))
         spec, design = Spec.model_validate(manifest["spec"]), _DESIGN.validate_python(manifest["design"])
         data = Dataset(spec, source, design, tuple(manifest["levels"]), **groups["data"])
         fold_fits = FoldFits(**groups["folds"]) if "folds" in groups else None

@@ -22,7 +22,7 @@ class ZeroInflated(Family):
 
     def __init_subclass__(cls, base: type[Family]) -> None:
         cls.base_class, cls.label = base, f"ZI {base.label}"
-        cls.modelled, cls.response = base.modelled, base.response
+        cls.modelled, cls.response, cls.link = base.modelled, base.response, base.link
         cls.needs_trials = base.response == "events"
         cls.controls = base.controls & {"trials"}
         cls.parameters = (Parameter("Zero Inflation", "share"), *base.parameters)

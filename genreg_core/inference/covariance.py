@@ -43,7 +43,7 @@ def covariance_of(local: LocalFit, *, sandwich: bool, error_df: float | None = N
     own_equation = layout.has_phi and bool(free[-1]) and sandwich
     if layout.has_phi and not sandwich and not local.unpenalized:
         free[-1] = False  # away from the maximum, the joint information need not be positive
-    bread = bread + np.diag(local.ridge)
+    bread = bread + local.curvature
     inner = np.flatnonzero(free[: layout.size - own_equation])
     root, order = _pivoted_root(bread[np.ix_(inner, inner)])
     determined, undetermined = inner[order[: len(root)]], np.zeros(layout.size, bool)

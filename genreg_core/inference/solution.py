@@ -53,7 +53,7 @@ class Solution:
             path = replace(
                 path, coefficients=np.concatenate([0 * path.coefficients[..., :1], path.coefficients[..., 1:]], axis=-1)
             )
-        return LocalFit(freed(self.fitted.data.problem, spec), path)
+        return self.fitted.method.local(freed(self.fitted.data.problem, spec), path)
 
     @lazy
     def n_parameters(self) -> float:

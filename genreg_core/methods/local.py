@@ -64,6 +64,11 @@ class LocalFit:
         return layout.spread(self._ridge.max() * (np.arange(self._basis_width) >= self.part.forced.sum()))
 
     @lazy
+    def curvature(self) -> Floats:
+        """The penalty's second derivatives."""
+        return np.diag(self.ridge)
+
+    @lazy
     def free(self) -> Bools:
         """The coordinates that were estimated: not zeroed, absent, or resting on a bound."""
         layout = self.part.layout.with_terms(self._basis_width)

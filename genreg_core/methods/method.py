@@ -6,6 +6,7 @@ from typing import Literal
 
 from genreg_core.design.design import Design
 from genreg_core.families.base import Family
+from genreg_core.methods.local import LocalFit
 from genreg_core.methods.path import Path
 from genreg_core.progress import Progress, silent
 from genreg_core.solvers.problem import Problem
@@ -37,6 +38,8 @@ class Method:
     default_validation: str = "aicc"
     refusal: Callable[[type[Family]], str | None] = lambda family: None
     """Why it cannot fit a family, in one short sentence."""
+    local: Callable[[Problem, Path], LocalFit] = LocalFit
+    """The loss and penalty around one of its solutions."""
 
     @property
     def unpenalized(self) -> bool:

@@ -9,6 +9,7 @@ from genreg_core.arrays import Floats
 from genreg_core.errors import InputError
 from genreg_core.methods.grid import penalty_grid, ridge_grid
 from genreg_core.methods.likelihood import Unpenalized, fit_unpenalized, has_room
+from genreg_core.methods.marginality import HereditaryTracer
 from genreg_core.methods.method import Request
 from genreg_core.methods.path import Path
 from genreg_core.progress import silent
@@ -36,14 +37,14 @@ def _mixed(problem: Problem, request: Request, alpha: float) -> Path:
     weights = np.tile(1.0 * ~problem.forced, (problem.family.n_predictors, 1))
     notes: tuple[str, ...] = ()
     if request.spec.adaptive:
-        pilot, notes = _pilot_slopes(problem, request)
+        pilot, notes = pilot_slopes(problem, request)
         weights /= np.maximum(np.abs(pilot), 1e-12 * np.abs(pilot).max() or 1.0)
     l2 = weights * (1 - alpha) / problem.response_scale
     path = follow_penalty(problem, request, lambda layout: ElasticNet(layout, weights * alpha, l2))
     return replace(path, ridge=l2[:, path.terms] if alpha < 1 else None).noting(*notes)
 
 
-def _pilot_slopes(problem: Problem, request: Request) -> tuple[Floats, tuple[str, ...]]:
+def pilot_slopes(problem: Problem, request: Request) -> tuple[Floats, tuple[str, ...]]:
     """The scaled slopes whose sizes set the adaptive weights."""
     request.progress(0.0, "Finding the adaptive weights")
     everything = np.arange(problem.n_terms)
@@ -60,12 +61,20 @@ def _could_be_unpenalized(problem: Problem) -> bool:
     return has_room(problem, int(problem.scaling.varying.sum()))
 
 
-def follow_penalty(problem: Problem, request: Request, penalty_for: Callable[[Layout], Penalty]) -> Path:
+def _tracer_for(problem: Problem, request: Request) -> Tracer | QuantileTracer:
+    if request.spec.heredity:
+        return HereditaryTracer(problem, request.design)
+    return QuantileTracer(problem) if problem.family.measure is None else Tracer(objective_of(problem), problem.forced)
+
+
+def follow_penalty(
+    problem: Problem,
+    request: Request,
+    penalty_for: Callable[[Layout], Penalty],
+    tracer: Tracer | QuantileTracer | None = None,
+) -> Path:
     """The path of any penalty that sets slopes to zero, on the grid that the request calls for."""
-    if problem.family.measure is None:
-        tracer: Tracer | QuantileTracer = QuantileTracer(problem)
-    else:
-        tracer = Tracer(objective_of(problem), problem.forced)
+    tracer = tracer or _tracer_for(problem, request)
     penalty = penalty_for(tracer.layout)
 
     def solved(lambdas: Floats) -> Path:

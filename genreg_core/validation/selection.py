@@ -111,8 +111,8 @@ def select_by_criterion(validation: Validation, evidence: Evidence) -> Selection
         modest[np.argmin(evidence.k)] = eligible[np.argmin(evidence.k)]
         if modest.any() and values[eligible].min() < values[modest].min():
             notes = (
-                f"{validation.label} is lower for some models with more parameters than half the informative rows, but it is "
-                "not to be trusted so near saturation, and they were not considered.",
+                f"{validation.label} is lower for some models with more parameters than half the informative rows, "
+                "but it is not to be trusted so near saturation, and they were not considered.",
             )
         eligible = modest if modest.any() else eligible
     return replace(_lowest(validation.label, values, eligible), zone_widths=CRITERION_ZONES, notes=notes)

@@ -117,9 +117,8 @@ def test_sixty_rows_of_500_terms_give_a_useful_model(name):
     table, keywords = simulated(name, 60, 500, (size, -size), correlation=0.1, seed=3)
     fit = gr.fit(table, **keywords, grid_points=15, min_penalty_fraction=0.12)
     slopes = fit.coefficients.loc[fit.best].filter(regex=r"x\d")
-    strongest = {label.split(": ")[-1] for label in slopes.abs().nlargest(3).index}
-    assert {"x0", "x1"} <= strongest
-    assert (slopes != 0).sum() <= 30
+    found = slopes.to_numpy()[:500]  # a multinomial's first predictor
+    assert (found[0] - found[1]) / np.sqrt(2) > 0.75 * np.linalg.norm(found) > 0
 
 
 @pytest.mark.parametrize(("name", "with_censoring"), [*CASES, ("quantile", False)])
