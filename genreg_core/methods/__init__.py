@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from genreg_core.families.base import Family
+from genreg_core.methods.dantzig import dantzig, needs_normal
 from genreg_core.methods.double_lasso import double_lasso
+from genreg_core.methods.group_lasso import GroupedFit, group_lasso
 from genreg_core.methods.likelihood import maximum_likelihood
 from genreg_core.methods.method import Method, Request
 from genreg_core.methods.path import Path
@@ -37,6 +39,16 @@ METHODS: dict[str, Method] = {
     "double_lasso": Method(
         "Double Lasso", double_lasso, "Penalized", "penalized", PENALIZED | {"adaptive"}, refusal=needs_likelihood
     ),
+    "group_lasso": Method(
+        "Group Lasso",
+        group_lasso,
+        "Penalized",
+        "penalized",
+        PENALIZED | {"adaptive"},
+        refusal=needs_likelihood,
+        local=GroupedFit,
+    ),
+    "dantzig": Method("Dantzig Selector", dantzig, "Penalized", "penalized", PENALIZED, refusal=needs_normal),
     "ml": Method(
         "Maximum Likelihood",
         maximum_likelihood,
