@@ -3,6 +3,9 @@
   "use strict";
   const { el } = GenReg;
   const UNREACHABLE = "GenReg did not answer. Check that it is still running, then try again. Your saved work is safe.";
+  // Each of these reads what the one before it wrote, so a quick second click must wait for the first one's answer.
+  const IN_TURN = ["effect-command", "column-command", "go-command"];
+  let waiting = [];
   let sequence = 0;
 
   dashboard.root = document.body.dataset.root;
@@ -43,8 +46,11 @@
   dashboard.send = async ({ store, ask: question, ...command }, entry = {}) => {
     const context = { fit: dashboard.shownTab, solutions: { ...dashboard.solutions } };
     if (question && (entry = { value: await ask(question) }).value === null) return;
-    dashboard.post(store, { ...context, ...command, ...entry });
+    const post = () => dashboard.post(store, { ...context, ...command, ...entry });
+    if (!IN_TURN.includes(store) || waiting.push(post) === 1) post();
   };
+
+  dashboard.forgetCommands = () => (waiting = []);
 
   Object.assign((dashboard.actions ??= {}), {
     send: (command) => dashboard.send(command),
@@ -72,7 +78,14 @@
     GenReg.attempt(() => dashboard.actions[source.dataset.action](JSON.parse(source.dataset.argument ?? "null"), source));
   });
 
-  dashboard.callbackEnded = ({ error }) => {
+  dashboard.callbackEnded = ({ inputs }, { error }) => {
+    if (IN_TURN.includes(inputs[0].id)) {
+      // The next command is posted once Dash has finished with this one, or it would be taken for a repeat.
+      setTimeout(() => {
+        waiting.shift();
+        waiting[0]?.();
+      });
+    }
     if (!error) return;
     const failed = "That did not work. Your saved work is safe; reload the page if it happens again.";
     GenReg.toast(/did not respond/.test(error.message) ? UNREACHABLE : failed, { error: true });

@@ -99,7 +99,10 @@
         report(value === props.fallback ? null : value);
       };
       const empty = props.placeholder && h("option", { value: "" }, props.placeholder);
-      return h("select", { ...attributes, className: shown ? "input" : "input unset", value: shown, onChange }, empty, groups);
+      // Browsers that can style a menu draw this face, which ends a long label in an ellipsis. The others ignore it.
+      const label = options.find((option) => String(option.value) === shown)?.label ?? props.placeholder;
+      const face = h("button", { type: "button", "aria-hidden": true, tabIndex: -1 }, h("span", null, label));
+      return h("select", { ...attributes, className: shown ? "input" : "input unset", value: shown, onChange }, face, empty, groups);
     });
   };
 

@@ -46,7 +46,7 @@
         "aria-label": `Remove ${tab.label}`,
         onClick: () => dashboard.actions.removeFit(tab.id),
       };
-      const className = `page-tab ${tab.kind}${selected ? " selected" : ""}`;
+      const className = `page-tab ${tab.kind}-tab${selected ? " selected" : ""}`;
       return h("div", { key: tab.id, className, role: "presentation" }, label, tab.kind === "fit" && h("button", remove, "×"));
     });
     return h("div", { id, ref: strip, className: "page-tabs", role: "tablist", "aria-label": "Data and fits" }, drawn);

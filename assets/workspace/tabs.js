@@ -45,6 +45,7 @@
     ];
     byId("fit-menu").replaceChildren(GenReg.menu(more, items));
     dashboard.markColumns([]);
+    dashboard.forgetCommands();
     // Plotly is large. Loading it while the user fills in the form keeps it out of the first Go.
     setTimeout(() => GenReg.attempt(loadPlotly), 500);
   }

@@ -52,7 +52,7 @@ def mount(flask_app: Flask, services: Services) -> Dash:
         title="GenReg",
         update_title=None,
         index_string=shell.index(root),
-        hooks={"callback_resolved": "(callback, result) => dashboard.callbackEnded(result)"},
+        hooks={"callback_resolved": "dashboard.callbackEnded"},
         suppress_callback_exceptions=True,  # The first page and an open analysis hold different components.
         add_log_handler=False,
         enable_mcp=False,

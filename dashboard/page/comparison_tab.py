@@ -63,7 +63,7 @@ def _group(title: str, rows: pd.DataFrame, ids: dict[str, str]) -> html.Section:
 
 
 def _style(column: str, rows: pd.DataFrame) -> str:
-    return "" if column in TEXT_COLUMNS else "number ranked" if f"{column} Rank" in rows else "number"
+    return "described" if column in TEXT_COLUMNS else "number ranked" if f"{column} Rank" in rows else "number"
 
 
 def _help(column: str) -> dict[str, Any]:

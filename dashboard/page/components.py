@@ -6,6 +6,7 @@ with a dozen menus of 20,000 columns. These are thin wrappers of native controls
 
 import json
 import time
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from dash import ClientsideFunction, html, set_props
@@ -111,6 +112,11 @@ def fold(title: Any, *content: Any, **attributes: Any) -> html.Details:
 
 def notice(message: object, tone: str = "error") -> html.P:
     return html.P(str(message), className=f"notice {tone}", role="alert" if tone == "error" else None)
+
+
+def notes(texts: Iterable[str]) -> html.Ul | None:
+    items = [html.Li(text) for text in texts]
+    return html.Ul(items, className="notice warning notes") if items else None
 
 
 def options(labels: dict[Any, str]) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from dash_ag_grid import AgGrid
 
 from dashboard.page import form
 from dashboard.page.column_edits import edit
-from dashboard.page.components import CROSS, Select, aria, button, command, fold, notice, options, script
+from dashboard.page.components import CROSS, Select, aria, button, command, fold, notes, notice, options, script
 from dashboard.services import Services
 from dashboard.store import Analysis
 from genreg_core.arrays import Bools
@@ -31,9 +31,7 @@ def layout(analysis: Analysis) -> html.Div:
     bar = [
         html.Span(id="row-count", className="hint grow"),
         Select(id="column-window", label="Columns", options=options(windows), value=0, hidden=len(windows) < 2),
-        button(
-            "Exclude or Include Rows", "excludeRows", title="Leave the ticked rows out of new fits, or bring them back."
-        ),
+        button("Exclude / Include", "excludeRows", title="Leave the ticked rows out of new fits, or bring them back."),
         analysis.filename and button("Import Options…", "open", importing),
     ]
     sheet = [
@@ -60,9 +58,7 @@ def _notes(analysis: Analysis) -> html.Div | None:
     if not analysis.notes:
         return None
     title = f"{counted(len(analysis.notes), 'note')} on how the file was read"
-    return html.Div(
-        fold(title, *(notice(note, "warning") for note in analysis.notes), open=True), className="sheet-notes"
-    )
+    return html.Div(fold(title, notes(analysis.notes), open=True), className="sheet-notes")
 
 
 def register(app: Dash, services: Services) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import pandas as pd
-from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, html
 
 from dashboard.page import form
 from dashboard.page.components import Fault, PickList, button, command, script, show_fault
@@ -63,28 +63,27 @@ def register(app: Dash, services: Services) -> None:
     )
 
     @app.callback(
-        Output("held", "data"),
         Input("effect-command", "data"),
         State("column-list", "value"),
         State("effect-list", "value"),
         form.ANALYSIS,
         *form.STATE,
-        running=[(Output("go", "disabled"), True, False)],
         prevent_initial_call=True,
     )
     def edit_effects(
         sent: dict[str, Any], columns: list[int], effects: list[int], analysis_id: str, *state: Any
-    ) -> Any:
+    ) -> None:
         table, entries, held = services.store.table(analysis_id), form.entered(*state), state[-1]
         chosen = [entries["effects"][position] for position in effects]
         try:
             if sent["action"] in EDITORS:
-                return held | edited(sent["action"], entries, chosen)
-            changes = built(sent["action"], table, entries, table.columns[sorted(columns)].tolist(), chosen)
+                changes = edited(sent["action"], entries, chosen)
+            else:
+                changes = built(sent["action"], table, entries, table.columns[sorted(columns)].tolist(), chosen)
         except InputError as error:
             show_fault(str(error), error.field or "effects")
-            return no_update
-        return held | changes
+        else:
+            form.hold(held | changes)
 
 
 def edited(action: str, entries: dict[str, Any], chosen: list[Effect]) -> dict[str, Any]:

@@ -89,11 +89,16 @@ def held_part(entries: dict[str, Any]) -> dict[str, Any]:
     return {name: entries[name] for name in HELD if name in entries}
 
 
+def hold(entries: dict[str, Any]) -> None:
+    """Set from within a callback rather than output, so that it is in place before the next command is sent."""
+    set_props("held", {"data": held_part(without_blanks(entries))})
+
+
 def fill(ids: list[dict[str, str]], entries: dict[str, Any]) -> None:
     """Replace the form's entries, from within a callback."""
     for control in ids:
         set_props(control, {"value": entries.get(control["setting"])})
-    set_props("held", {"data": held_part(entries)})
+    hold(entries)
 
 
 def parsed(entries: dict[str, Any]) -> dict[str, Any]:

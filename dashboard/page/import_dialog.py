@@ -7,7 +7,7 @@ import pandas as pd
 from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
 
 from dashboard.page import form
-from dashboard.page.components import Select, TextInput, button, dialog, notice, options
+from dashboard.page.components import Select, TextInput, button, dialog, notes, notice, options, show_toast
 from dashboard.page.data_tab import cell_texts
 from dashboard.services import Services
 from dashboard.store import Analysis
@@ -49,7 +49,7 @@ def layout(analysis: Analysis) -> html.Dialog:
         "import-dialog",
         f"Import options for {analysis.filename}",
         html.Div(controls, className="import-options labels-above"),
-        html.Div(id="import-notes", className="stack"),
+        html.Div(id="import-notes"),
         html.Div(id="import-preview", className="import-preview", tabIndex=0),
         html.Div(buttons, className="row"),
         dcc.Store(id="import-command"),
@@ -67,17 +67,17 @@ def register(app: Dash, services: Services) -> None:
         form.ANALYSIS,
         prevent_initial_call=True,
     )
-    def show_preview(_: Any, values: list[Any], analysis_id: str) -> tuple[Any, list[html.P]]:
+    def show_preview(_: Any, values: list[Any], analysis_id: str) -> tuple[Any, Any]:
         source, name = store.source(analysis_id), store.get(analysis_id).filename
         if source is None:
-            return None, []
+            return None, None
         try:
             start = preview(source, name=name, rows=PREVIEW_ROWS, **_read_options(values))
         except InputError as error:
-            return None, [notice(error)]
+            return None, notice(error)
         for option in LABELS:
             set_props({"read": option}, _as_detected(option, start, chosen=option in _read_options(values)))
-        return _preview_table(start.table), [notice(note, "warning") for note in start.notes]
+        return _preview_table(start.table), notes(start.notes)
 
     @app.callback(
         Input("import-apply", "n_clicks"),
@@ -87,12 +87,22 @@ def register(app: Dash, services: Services) -> None:
         prevent_initial_call=True,
     )
     def read_again(_: int, values: list[Any], analysis_id: str) -> None:
+        before = store.get(analysis_id)
         try:
             analysis = store.reread(analysis_id, _read_options(values))
         except InputError as error:
-            set_props("import-notes", {"children": [notice(error)]})
+            set_props("import-notes", {"children": notice(error)})
         else:
+            if rows_may_have_moved(before, analysis) and (draft := store.draft(analysis_id)).pop("exclude_rows", None):
+                store.save_draft(analysis_id, draft)
+                show_toast("The rows have new numbers, so none is excluded now.")
             set_props("route", {"data": {"analysis": analysis_id, "tab": "data", "version": analysis.table_version}})
+
+
+def rows_may_have_moved(before: Analysis, after: Analysis) -> bool:
+    return before.rows != after.rows or any(
+        before.options.get(o) != after.options.get(o) for o in ("sheet", "header_row")
+    )
 
 
 def _control(name: str, value: Any) -> Select | TextInput:

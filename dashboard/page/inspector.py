@@ -39,19 +39,16 @@ def register(app: Dash, services: Services) -> None:
         return details(Column(table.iloc[:, position or 0], held), together)
 
     @app.callback(
-        Output("held", "data", allow_duplicate=True),
         Input("column-command", "data"),
         State("held", "data"),
         form.ANALYSIS,
-        running=[(Output("go", "disabled"), True, False)],
         prevent_initial_call=True,
     )
-    def edit_column(sent: dict[str, Any], held: dict[str, Any], analysis_id: str) -> Any:
+    def edit_column(sent: dict[str, Any], held: dict[str, Any], analysis_id: str) -> None:
         try:
-            return apply_edit(services.store.table(analysis_id), held, sent)
+            form.hold(apply_edit(services.store.table(analysis_id), held, sent))
         except InputError as error:
             show_fault(str(error), error.field)
-            return no_update
 
 
 def details(column: Column, together: list[str]) -> html.Div:

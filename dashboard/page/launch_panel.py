@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, html
+from dash import Dash, Input, Output, dcc, html
 
 from dashboard.page import fits, form, menus
-from dashboard.page.components import Fault, fold, panel, show_fault
+from dashboard.page.components import Fault, button, command, fold, panel, show_fault
 from dashboard.services import Services
 from genreg_core.errors import InputError
 
@@ -58,18 +58,19 @@ def layout(entries: form.Entries) -> html.Section:
 
 
 def footer() -> html.Div:
-    return html.Div([Fault(), html.Button("Go", id="go", className="button primary")], className="side-foot stack")
+    go = button("Go", "send", command("go-command", "go"), "primary", id="go")
+    return html.Div([Fault(), go, dcc.Store(id="go-command")], className="side-foot stack")
 
 
 def register(app: Dash, services: Services) -> None:
     @app.callback(
-        Input("go", "n_clicks"),
+        Input("go-command", "data"),
         form.ANALYSIS,
         *form.STATE,
         running=[(Output("go", "disabled"), True, False)],
         prevent_initial_call=True,
     )
-    def go(_: int, analysis_id: str, *state: Any) -> None:
+    def go(_: Any, analysis_id: str, *state: Any) -> None:
         keywords = menus.keywords_to_fit(services, analysis_id, form.entered(*state))
         try:
             fits.launch(services, analysis_id, keywords)

@@ -35,7 +35,7 @@ def blueprint(services: Services) -> Blueprint:
         scores = fit.predict(table, solution, intervals=True)
         notes = [f"It was read with this analysis's {CARRIED_OPTIONS[name]}." for name in options]
         outcome = _outcome(len(table), int((scores["Reason"] != "").sum()), solution, [*table.attrs["notes"], *notes])
-        content = safe_csv(table.join(scores, lsuffix=" (in file)"))
+        content = safe_csv(table.rename(columns={name: f"{name} (in file)" for name in scores}).join(scores))
         # The byte order mark tells Excel that the text is UTF-8.
         return Response(
             content.encode("utf-8-sig"), mimetype="text/csv", headers={"X-GenReg-Scoring": json.dumps(outcome)}

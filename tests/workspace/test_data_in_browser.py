@@ -23,6 +23,10 @@ def test_pasted_cells_and_import_options(workspace):
     workspace.control("Response").select_option("Yield")
     assert workspace.saved("response") == "Yield"
 
+    page.locator('.ag-row[row-index="3"]').get_by_role("checkbox").check()
+    workspace.button("Exclude / Include").click()
+    assert workspace.saved("exclude_rows") == [4]
+
     workspace.button("Import Options…").click()
     expect(workspace.control("Separator").locator("option").first).to_have_text("Automatic: Tab")
     workspace.control("Missing Value Codes").fill("-999")
@@ -32,6 +36,13 @@ def test_pasted_cells_and_import_options(workspace):
     expect(workspace.item("Columns", "Yield")).to_contain_text("1 missing")
     expect(cell).to_have_text("")
     expect(workspace.control("Response")).to_have_value("Yield")
+    expect(page.get_by_text("Without row 4")).to_be_visible()
+
+    workspace.button("Import Options…").click()
+    workspace.control("Header Row").fill("0")
+    workspace.button("Apply").click()
+    expect(page.get_by_text("5 rows", exact=True)).to_be_visible()
+    assert "exclude_rows" not in workspace.store.draft(workspace.analysis.id)
 
 
 def test_column_and_row_edits_reach_the_fit(workspace):
@@ -45,10 +56,9 @@ def test_column_and_row_edits_reach_the_fit(workspace):
     expect(workspace.button("Undo Renaming and Merging")).to_be_visible()
     workspace.control("Reference Level").select_option("North")
     expect(workspace.control("Reference Level")).to_have_value("North")
-    workspace.control("Keep West").click()
-    expect(page.get_by_text("Site is not West")).to_be_visible()
     workspace.control("Pool if Rows Under").fill("5")
-    page.keyboard.press("Enter")
+    workspace.control("Keep West").click()  # It ends the entry too, so two edits leave at once.
+    expect(page.get_by_text("Site is not West")).to_be_visible()
     assert workspace.saved("pool_rare") == {"Site": 5}
 
     page.locator('.ag-row[row-index="2"] [col-id="c2"]').click()
@@ -58,7 +68,7 @@ def test_column_and_row_edits_reach_the_fit(workspace):
     assert workspace.saved("levels") == {"Dose": ["1", "2", "4", "3"]}
 
     page.locator('.ag-row[row-index="1"]').get_by_role("checkbox").check()
-    workspace.button("Exclude or Include Rows").click()
+    workspace.button("Exclude / Include").click()
     expect(page.get_by_text("88 of 104 rows go into new fits")).to_be_visible()
     expect(page.locator('.ag-row.left-out[row-index="1"]').first).to_be_visible()
     workspace.control("Missing Values").select_option("informative")
@@ -75,7 +85,7 @@ def test_hostile_names_stay_text_and_selected_terms_mark_their_columns(workspace
     table["Y"] = 3 * table[HOSTILE[0]] + generator.normal(size=40)
     workspace.open(table, {"response": "Y", "effects": HOSTILE}, fits=[{"response": "Y"}])
     workspace.shows(LASSO)
-    workspace.report.get_by_role("table").get_by_text(HOSTILE[0], exact=True).first.click()
+    workspace.report.get_by_role("grid").get_by_text(HOSTILE[0], exact=True).first.click()
     expect(workspace.item("Columns", HOSTILE[0])).to_contain_class("marked")
 
     workspace.tab(LASSO).dblclick()

@@ -29,7 +29,7 @@ def test_comparison_follows_the_red_line_then_relaunch_and_remove(workspace, dia
     expect(page.get_by_role("listbox", name="Effects").get_by_role("option")).to_have_text(active)
     expect(workspace.control("Response")).to_have_value("Y")
 
-    workspace.button("Remove Poisson Maximum Likelihood").click()
+    apart.get_by_role("button", name="Remove").click()
     workspace.button("Remove").click()
     expect(page.locator(".comparison")).to_have_count(1)
     assert len(workspace.analysis.fits) == 2
