@@ -11,7 +11,9 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3
 run: $(VENV)/.run
 	$(BIN)/genreg $(ARGS)
 
+# Compiling first spares each test process, and each server that it starts, from doing so at the same time.
 test: $(VENV)/.dev
+	$(BIN)/python -c "from genreg_core.fitting import warm_up; warm_up()"
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(VENV)/.dev

@@ -60,6 +60,7 @@ class SchemaCommand(click.Command):
 @click.argument("file", type=DATA_FILE)
 @click.option("--spec", "spec_file", type=DATA_FILE, help="A JSON file of keywords. Options override it.")
 @click.option("--solution", type=int, metavar="N", help="The Solution ID to report and save. Default: the best.")
+@click.option("--section", "sections", multiple=True, metavar="TITLE", help="A section to report, or all. Repeatable.")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="Default: as --output's name ends, or text.")
 @click.option("-o", "--output", type=OUTPUT_FILE, help="Write the report here, not to standard output.")
 @click.option("--save", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `genreg predict`.")
@@ -67,6 +68,7 @@ def fit(
     file: Path,
     spec_file: Path | None,
     solution: int | None,
+    sections: tuple[str, ...],
     form: str | None,
     output: Path | None,
     save: Path | None,
@@ -91,9 +93,8 @@ def fit(
         if keywords.get("response") is None:
             raise InputError("Name the column to model with --response.")
         fitted = gr.fit(table, progress=progress, **keywords)
-        progress(1, "Writing the report")
         solution = fitted.initial if solution is None else solution
-        content = _render(fitted.report(solution), form)
+        content = _render(fitted, solution, form, sections, progress)
     if save:
         with _explaining_write(save):
             fitted.save_model(save, solution)
@@ -139,18 +140,35 @@ def _read_spec(path: Path) -> dict[str, Any]:
     return keywords
 
 
-def _render(report: "Report", form: str) -> str | bytes:
+def _section_titles(report: "Report", wanted: tuple[str, ...]) -> list[str] | None:
+    """A table's title stands for its section. Slow studies run only when they are named."""
+    homes = {title.casefold(): part.title for part in report.sections for title in (part.title, *part.other_tables)}
+    titles = []
+    for name in wanted:
+        if name.casefold() == "all":
+            titles += [section.title for section in report.sections if not section.study]
+        elif name.casefold() in homes:
+            titles.append(homes[name.casefold()])
+        else:
+            known = "; ".join(section.title for section in report.sections)
+            raise InputError(f"This report has no section '{name}'. Its sections are: {known}.")
+    return list(dict.fromkeys(titles)) or None
+
+
+def _render(fitted: "gr.Fit", solution: int, form: str, wanted: tuple[str, ...], progress: Progress) -> str | bytes:
+    from genreg_core.render import json_report, standalone, text, workbook
+
+    report = fitted.report(solution)
+    titles = _section_titles(report, wanted)
+    for section in report.sections:
+        if section.study and section.title in (titles or ()):
+            fitted.run_study(section.study, progress)
+    progress(1, "Writing the report")
     if form == "xlsx":
-        from genreg_core.render.workbook import report_workbook
-
-        return report_workbook(report)
+        return workbook.report_workbook(report)
     if form == "html":
-        from genreg_core.render.standalone import standalone_html
-
-        return standalone_html(report)
-    from genreg_core.render.json_report import report_json
-
-    return report_json(report) if form == "json" else str(report)
+        return standalone.standalone_html(report, opened=titles)
+    return json_report.report_json(report, titles) if form == "json" else text.report_text(report, titles)
 
 
 def _check_destinations(outputs: list[Path | None], inputs: list[Path | None]) -> None:

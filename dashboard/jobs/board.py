@@ -119,6 +119,7 @@ class Jobs:
     ) -> Job:
         with self._lock, ExitStack() as cleanup:
             self._make_room()
+            cleanup.enter_context(self._store.holding(source))
             target = cleanup.enter_context(self._store.scratch())
             entry = self._entries[job.id] = _Entry(job, self.executor.submit(task, source, target, **arguments))
             afterwards = cleanup.pop_all()

@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -46,6 +47,8 @@ class Store:
         self._cache = cache
         self._records: dict[str, Analysis] = {}
         self._loaded = LoadedFiles(budget=psutil.virtual_memory().total // 8, most=MOST_LOADED)
+        self._held: Counter[Path] = Counter()
+        self._superseded: set[Path] = set()
         self._lock = threading.RLock()
         for analysis in self.analyses():
             self._sweep(analysis)
@@ -221,6 +224,19 @@ class Store:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
+    @contextmanager
+    def holding(self, path: Path) -> Iterator[None]:
+        """Puts off a file's removal, so that a queued fit gets the table that it was launched on."""
+        with self._lock:
+            self._held[path] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._held -= Counter([path])
+                if path in self._superseded:
+                    self._remove(path)
+
     def _folder(self, analysis_id: str) -> Path:
         if not re.fullmatch(ID_PATTERN, analysis_id) or not (self._root / analysis_id).is_dir():
             raise NotFound("There is no such analysis. It may have been deleted.")
@@ -254,8 +270,11 @@ class Store:
                     path.unlink()
 
     def _remove(self, path: Path) -> None:
-        with suppress(OSError):  # Windows refuses while a worker reads the file; the next start sweeps it.
-            path.unlink()
+        self._superseded.add(path)
+        if not self._held[path]:
+            self._superseded.remove(path)
+            with suppress(OSError):  # If Windows refuses because a backup has it open, the next start sweeps it.
+                path.unlink()
         self._loaded.forget(path)
 
     def _announce_deletion(self, analysis_id: str, fit_id: str | None) -> None:
@@ -321,5 +340,5 @@ def _table_bytes(table: pd.DataFrame) -> int:
 
 
 def _fit_bytes(fit: "gr.Fit") -> int:
-    """Its rows, and the design matrix that its reports build from them."""
-    return _table_bytes(fit.table) + 8 * len(fit.table) * len(fit.term_labels)
+    """Roughly: its rows, and the design matrix built from them, where a factor's indicators are sparse."""
+    return _table_bytes(fit.table) + 8 * len(fit.table) * len(fit.design.effects)

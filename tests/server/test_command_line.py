@@ -15,6 +15,7 @@ from dashboard.cli.models import spec_options
 from dashboard.cli.schema_options import given_keywords
 from genreg_core.data.options import ReadOptions
 from genreg_core.render.json_report import report_json
+from genreg_core.render.text import report_text
 from genreg_core.spec import parse_spec
 from tests.server.workbench import KEYWORDS, sample_csv
 
@@ -85,6 +86,12 @@ def test_the_report_is_pythons():
     assert result.stderr == ""
 
 
+def test_sections_are_chosen_by_title():
+    chosen = genreg(*FIT, "--section", "effect tests").stdout
+    assert chosen.strip() == report_text(python_fit().report(), ["Effect Tests"]).strip()
+    assert len(genreg(*FIT, "--section", "all").stdout) > len(genreg(*FIT).stdout) > len(chosen)
+
+
 def test_options_override_a_saved_spec(tmp_path):
     (tmp_path / "spec.json").write_text(json.dumps({**KEYWORDS, "method": "ridge", "validation": "aic"}))
     result = genreg("fit", "trial.csv", "--spec", "spec.json", "--validation", "bic", "--format", "json")
@@ -116,6 +123,7 @@ def test_a_saved_model_scores_a_file():
         (["fit", "trial.csv", "--response", "z"], "no column 'z'"),
         ([*FIT, "--folds", "many"], "folds"),
         ([*FIT, "--solution", "999"], "999"),
+        ([*FIT, "--section", "Gossip"], "Effect Tests"),
         ([*FIT, "--levels", "g"], "COLUMN=A,B"),
         ([*FIT, "--filters", "{"], "JSON"),
         ([*FIT, "--spec", "trial.csv"], "not valid JSON"),

@@ -7,6 +7,7 @@ from dashboard.jobs.board import Jobs
 from dashboard.jobs.pool import WorkerPool
 from dashboard.store import NotFound
 from genreg_core.errors import InputError
+from genreg_core.examples import EXAMPLES
 from tests.server import sample_tasks
 from tests.server.workbench import KEYWORDS, PATIENCE_SECONDS, eventually, sample_csv, upload
 
@@ -44,6 +45,22 @@ def test_a_fit_through_the_json_routes_equals_one_in_python(live_server):
     assert (record["name"], record["keywords"]) == (expected.title, KEYWORDS)
 
 
+def test_a_study_is_saved_with_its_fit(live_server):
+    store, jobs = live_server.services.store, live_server.services.jobs
+    analysis = store.create_from_table("Births", gr.load_example("births"))
+    fit = gr.fit(store.table(analysis.id), **{**EXAMPLES["births"].spec, "method": "ml", "validation": "none"})
+    fit_id = store.add_fit(analysis.id, fit).id
+    section = next(section for section in fit.report().sections if section.title == "Effect Likelihood Ratio Tests")
+    with pytest.raises(InputError, match="no such study"):
+        jobs.start_study(analysis.id, fit_id, "astrology")
+
+    job = jobs.wait(jobs.start_study(analysis.id, fit_id, section.study).id, PATIENCE_SECONDS)
+    assert (job.state, job.kind) == ("done", "study")
+    for stored in (store.fit(analysis.id, fit_id), gr.load_fit(store.fit_path(analysis.id, fit_id))):
+        assert section.study in stored.studies
+        pd.testing.assert_frame_equal(stored.report()[section.title], fit.report()[section.title])
+
+
 def test_a_refused_fit_names_its_field_and_stores_nothing(live_server):
     store, jobs = live_server.services.store, live_server.services.jobs
     analysis = upload(store)
@@ -74,6 +91,16 @@ def test_the_queue_is_visible_and_moves_up_when_a_job_is_cancelled(services, end
     endless_jobs.cancel(first.id)
     assert endless_jobs.wait(first.id, PATIENCE_SECONDS).state == "cancelled"
     assert services.store.get(analysis.id).fits == ()
+
+
+def test_a_queued_fit_keeps_its_table_when_the_file_is_read_again(services, endless_jobs):
+    analysis = upload(services.store)
+    launched_on, job = services.store.table_path(analysis.id), endless_jobs.start_fit(analysis.id, KEYWORDS)
+    services.store.reread(analysis.id, {"missing_values": ["u"]})
+    assert launched_on.exists()
+    endless_jobs.cancel(job.id)
+    endless_jobs.wait(job.id, PATIENCE_SECONDS)
+    assert not launched_on.exists()
 
 
 def test_deleting_an_analysis_ends_its_jobs(services, endless_jobs):
