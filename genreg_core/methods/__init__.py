@@ -19,7 +19,7 @@ from genreg_core.solvers.problem import Problem
 GRID = frozenset({"grid_points", "grid_scale", "min_penalty_fraction", "lambdas"})
 ALONG_A_PATH = frozenset({"force", "early_stopping", "initial_solution"})
 PENALIZED = GRID | ALONG_A_PATH
-ENSEMBLE = frozenset({"force", "seed", "ensemble_size"})
+ENSEMBLE = frozenset({"force", "seed", "ensemble_size", "heredity"})
 
 
 def needs_likelihood(family: type[Family]) -> str | None:
@@ -31,9 +31,9 @@ def _by_steps(label: str, fit: Callable[[Problem, Request], Path], *controls: st
 
 
 METHODS: dict[str, Method] = {
-    "lasso": Method("Lasso", lasso, "Penalized", "penalized", PENALIZED | {"adaptive"}),
+    "lasso": Method("Lasso", lasso, "Penalized", "penalized", PENALIZED | {"adaptive", "heredity"}),
     "elastic_net": Method(
-        "Elastic Net", elastic_net, "Penalized", "penalized", PENALIZED | {"adaptive", "elastic_net_alpha"}
+        "Elastic Net", elastic_net, "Penalized", "penalized", PENALIZED | {"adaptive", "elastic_net_alpha", "heredity"}
     ),
     "ridge": Method("Ridge", ridge, "Penalized", "penalized", PENALIZED, selects=False),
     "double_lasso": Method(
@@ -70,7 +70,7 @@ METHODS: dict[str, Method] = {
         svem_forward,
         "Ensembles",
         "ensemble",
-        ENSEMBLE | {"heredity", "max_terms"},
+        ENSEMBLE | {"max_terms"},
         default_validation="none",
         refusal=needs_likelihood,
     ),

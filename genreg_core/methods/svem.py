@@ -85,7 +85,7 @@ def _ensemble(problem: Problem, request: Request, fit_member: Callable[[Problem,
         "nonzero_share": members.active.mean(axis=0),
         "each_degrees_of_freedom": np.array([members.active.sum() / size]),
     }
-    theta, active = members.theta.mean(axis=0, keepdims=True), members.active.any(axis=0, keepdims=True)
+    theta, active = members.theta.mean(axis=0, keepdims=True), members.active.max(axis=0, keepdims=True)
     return _with_own_parameters(problem, Path(members.terms, mean, theta, active, details=details))
 
 

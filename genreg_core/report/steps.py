@@ -34,7 +34,7 @@ def _moves(fitted: Fitted) -> dict[str, list[str]]:
         labels = np.array(design.effect_labels, object)[design.effect_of_term[path.terms]]
     else:
         labels = np.array(design.term_labels, object)[path.terms]
-    inside = path.active.any(axis=1)
+    inside = path.active.max(axis=1)
     before = np.vstack([inside[:1], inside[:-1]])
 
     def named(changes: Bools) -> list[str]:
@@ -60,6 +60,7 @@ def _least_squares_columns(fitted: Fitted) -> dict[str, Floats]:
     errors = {name: path.mean_squared_errors(part) for name, part in fitted.data.problems.items()}
     average, blank = errors["Training"], np.full(len(path), np.nan)
     total = sample.deviation(problem.target) ** 2 if problem.intercept else sample.mean(problem.target**2)
+    unexplained = np.where(p > problem.intercept, average / total, 1)  # exactly, where there are no terms
     misfit, q = n * np.log(average), _full_model_variance(fitted) / average
 
     def mean_square(name: str) -> Floats:
@@ -67,8 +68,8 @@ def _least_squares_columns(fitted: Fitted) -> dict[str, Floats]:
         return errors[name] * count / np.where(count > p, count - p, np.nan)
 
     return {
-        "R-square": 1 - average / total,
-        "Adj R-sq": 1 - mean_square("Training") * (n - problem.intercept) / (n * total),
+        "R-square": 1 - unexplained,
+        "Adj R-sq": 1 - unexplained * (n - problem.intercept) / np.where(n > p, n - p, np.nan),
         "AIC": misfit + 2 * p,
         "Sawa BIC": misfit + 2 * (p + 2) * q - 2 * q**2,
         "SBC": misfit + p * np.log(n),
@@ -164,7 +165,7 @@ def _coding(fitted: Fitted) -> Table:
     ]
     frame = pd.concat(frames) if frames else pd.DataFrame({"Level": []})
     captions = [
-        f"The terms of '{factor.column}' are, in order, {listing(factor.labels(False))}."
+        f"Terms of '{factor.column}', in order: {listing(factor.labels(False))}."
         if len(factor.levels) <= MOST_CODED_LEVELS
         else f"'{factor.column}' has {len(factor.levels):,} levels, too many to list."
         for factor in factors
@@ -202,7 +203,7 @@ def ensemble_estimates(solution: Solution) -> list[Table]:
     }
     for level in (significance / 2, 1 - significance / 2):
         columns[f"{100 * level:g}% Quantile"] = by_row(lambda values, level=level: np.quantile(values, level, axis=0))
-    caption = f"The spread of the {size:,} members' estimates on the original scale. It is no confidence interval."
+    caption = f"The spread of the {size:,} members' estimates on the original scale. It is not a confidence interval."
     frame, kinds = pd.DataFrame(columns, fitted.term_index), {"Share Nonzero": "percent"}
     return [Table(ENSEMBLE, frame, kinds, (), (nonzero == 0).tolist(), True, (caption,))]  # type: ignore[arg-type]
 

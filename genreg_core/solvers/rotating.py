@@ -51,16 +51,20 @@ def _weighted_columns(problem: Problem, response: Floats, rows: slice, *, recent
     return columns
 
 
+def upper_triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def _root_by_qr(problem: Problem, response: Floats) -> Floats:
     """Slower than Cholesky, but it tells dependent terms from nearly dependent ones."""
     root = np.sqrt(problem.sample.mass / problem.sample.mass.sum())
     lead = int(problem.intercept)
 
     def of_block(rows: slice) -> Floats:
-        return np.linalg.qr(np.vstack([*[root[rows]] * lead, _weighted_columns(problem, response, rows)]).T, mode="r")
+        return upper_triangle(np.vstack([*[root[rows]] * lead, _weighted_columns(problem, response, rows)]).T)
 
     blocks = block_slices(len(root), max(QR_BLOCK_CELLS // (2 + problem.n_terms), 4 * problem.n_terms))
-    return np.linalg.qr(np.vstack(list(in_threads(of_block, blocks))), mode="r")[lead:, lead:].T.copy()
+    return upper_triangle(np.vstack(list(in_threads(of_block, blocks))))[lead:, lead:].T.copy()
 
 
 class Triangle:

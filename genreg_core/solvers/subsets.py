@@ -12,6 +12,7 @@ import numpy as np
 
 from genreg_core.arrays import Bools, Floats, Ints
 from genreg_core.numerics.compiling import kernel
+from genreg_core.solvers.rotating import upper_triangle
 
 TIE = 1e-10
 REORDERED_SHARE = 0.55
@@ -43,7 +44,7 @@ def plant(columns: Floats, negligible: Floats, needs: Bools, losses: Floats, mem
     """Start from columns (as rows, the response last) and from a good subset of each size."""
     count, levels = len(columns) - 1, len(losses) + 1
     triangles = np.zeros((levels, count + 1, count + 1))
-    upper = np.linalg.qr(columns.T, mode="r")
+    upper = upper_triangle(columns.T)
     triangles[0, : len(upper)] = upper
     terms = np.tile(np.arange(count), (levels, 1))
     n_fixed, n_free, next_child = (np.zeros(levels, np.int64) for _ in range(3))

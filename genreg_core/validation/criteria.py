@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genreg_core.arrays import Floats
+from genreg_core.families.base import SCALE
 from genreg_core.methods.local import LocalFit
 from genreg_core.methods.path import Path
 from genreg_core.numerics.threads import in_threads, lazy
@@ -61,9 +62,9 @@ def eric(fit: Evidence) -> Floats:
     problem, lambdas = fit.problem, fit.path.lambdas
     assert lambdas is not None
     family = problem.family
-    phi = family.phi(fit.path.theta)
+    phi = family.phi_rule(problem.sample).value(fit.path.theta[:, -1:].sum(axis=1))
     # An adaptive lambda is in the units of the loss. A plain one is per unit of slope, for which the Scale stands.
-    reference = np.sqrt(phi) if family.scale_power == 2 and not fit.adaptive else phi
+    reference = np.sqrt(phi) if SCALE in family.parameters and not fit.adaptive else phi
     unpenalized = (
         family.n_predictors * problem.intercept
         + len(family.parameters)

@@ -18,8 +18,8 @@ from genreg_core.solvers.problem import Problem
 from genreg_core.solvers.subsets import explore, plant
 
 MOST_TERMS = 500
-SQUARES_TERMS, SQUARES_SUBSETS, SQUARES_WORK = 60, 10**9, 4e9
-LIKELIHOOD_TERMS, LIKELIHOOD_FITS = 20, 5000
+SQUARES_TERMS, SQUARES_SUBSETS, SQUARES_WORK = 100, 10**9, 4e9
+LIKELIHOOD_TERMS, LIKELIHOOD_FITS = 25, 3000
 """Past so many terms a search begins only if it has few enough subsets. Any search gives up after so much work."""
 FOLD_ALLOWANCE = 4
 """A fold may work this much longer, so that it seldom fails where the full fit succeeded."""
@@ -32,11 +32,8 @@ def best_subset(problem: Problem, request: Request) -> Path:
     _check_reach(problem, request)
     # Forward selection gives a good model of each size, which lets the bounds bite from the start.
     walk = grow(Walk(problem, replace(request, progress=portion(request.progress, 0, 0.1))))
-    if request.like is None:
-        walk.explain_end()
-        walk.warn_of_wide_search()
     if len(walk.steps) == 1:
-        return walk.path()
+        return walk.explained_path()
     walk.request = replace(request, progress=portion(request.progress, 0.1, 1))
     base, seeds = walk.steps[0].terms, walk.steps
     reachable = walk.movable & walk.heredity.allowed(walk.movable | np.isin(np.arange(problem.n_terms), base))
@@ -50,7 +47,9 @@ def best_subset(problem: Problem, request: Request) -> Path:
     for chosen, seed in zip(members[1:], seeds[1:], strict=True):
         if not walk.take(np.concatenate([base, free[chosen]])):
             walk.steps.append(seed)
-    return walk.path()
+        elif walk.model.perfect:
+            break
+    return walk.explained_path()
 
 
 def _subset_count(n_terms: int, largest: int) -> int:
@@ -132,7 +131,7 @@ def _search_likelihood(walk: Walk, base: Ints, free: Ints, losses: Floats, membe
                 fitted(fixed, top)
             continue
         everything = np.concatenate([fixed, others])
-        worth_a_bound = len(everything) <= LIKELIHOOD_TERMS + 5 and len(base) + len(everything) <= walk.room
+        worth_a_bound = len(everything) <= LIKELIHOOD_TERMS and len(base) + len(everything) <= walk.room
         if (worth_a_bound or len(everything) == largest) and (found := fitted(everything, top)):
             top, strength = found, np.zeros(walk.problem.n_terms)
             strength[found.terms] = found.each_wald()

@@ -98,8 +98,9 @@ class Maximized:
         terms = problem.terms.columns(np.concatenate([self.terms, candidates]))
         loss = Loss(terms, problem.family, problem.sample, base=self.local.eta)
         x = np.concatenate([np.zeros(layout.n_coefficients), self.path.theta[0]])
-        information, count = self._information(loss, x), problem.sample.count
-        positions = layout.coefficients(np.arange(layout.size))
+        mended, count = self._mended_curvature, problem.sample.count
+        information = loss.hessian(x) if mended is None else terms.gram(mended)
+        positions = np.arange(layout.n_coefficients).reshape(layout.n_predictors, -1)
         new = positions[:, 1 + len(self.terms) :].T.ravel()
         # Far from the null hypothesis, the observed information in a slope and a scale together need not be positive.
         thresholds = [layout.n_coefficients + i for i, p in enumerate(layout.parameters) if p.kind == "threshold"]
@@ -111,16 +112,18 @@ class Maximized:
         return count * scores.reshape(len(candidates), -1), count * (own - shared.T @ shared), count * own.diagonal()
 
     @lazy
-    def _log_concave(self) -> bool:
-        curvature = self.local.loss.likelihood(self.local.x[None]).second(0, 0)
-        return not self.problem.family.separable or bool(np.max(curvature) <= 1e-9 * np.max(np.abs(curvature)))
+    def _mended_curvature(self) -> Floats | None:
+        """Row weights for the information, if some rows curve the wrong way, as outliers do under heavy tails.
 
-    def _information(self, loss: Loss, x: Floats) -> Floats:
-        """Observed; or, where some rows curve the wrong way, the scores' outer product, which is never negative."""
-        if self._log_concave:
-            return loss.hessian(x)
-        likelihood, share = loss.likelihood(x[None]), loss.sample.mass / loss.sample.mass.sum()
-        return loss.cross_products(lambda i, j: share * loss.by_row(likelihood.first(i) * likelihood.first(j))[0])
+        Such a row counts by its squared score instead, and the total stays as observed.
+        """
+        loss = self.local.loss
+        likelihood, share = loss.likelihood(self.local.x[None]), loss.sample.mass / loss.sample.mass.sum()
+        observed = -loss.by_row(likelihood.second(0, 0))[0]
+        if observed.min() >= -1e-9 * np.abs(observed).max():
+            return None
+        weights = share * np.where(observed < 0, loss.by_row(likelihood.first(0))[0] ** 2, observed)
+        return weights * (share @ observed / weights.sum() if share @ observed > 0 else 1)
 
 
 def _score_statistic(scores: Floats, information: Floats, own: Floats) -> tuple[float, Bools]:

@@ -7,9 +7,9 @@ import numpy as np
 from genreg_core.arrays import Bools
 from genreg_core.errors import quoted
 from genreg_core.methods.first_stage import choose, first_stage_request
+from genreg_core.methods.heredity import contained_effects
 from genreg_core.methods.method import Request
 from genreg_core.methods.path import Path
-from genreg_core.methods.steps.heredity import contained_effects
 from genreg_core.methods.steps.walk import Walk
 from genreg_core.progress import portion
 from genreg_core.solvers.problem import Problem
@@ -43,19 +43,12 @@ def _prune(walk: Walk, records: dict[int, float]) -> None:
         records[len(model.terms)] = model.loss
 
 
-def _explained(walk: Walk) -> Path:
-    if walk.request.like is None:
-        walk.explain_end()
-        walk.warn_of_wide_search()
-    return walk.path()
-
-
 def forward(problem: Problem, request: Request) -> Path:
-    return _explained(grow(Walk(problem, request)))
+    return grow(Walk(problem, request)).explained_path()
 
 
 def pruned_forward(problem: Problem, request: Request) -> Path:
-    return _explained(grow(Walk(problem, request), prune=True))
+    return grow(Walk(problem, request), prune=True).explained_path()
 
 
 def two_stage(problem: Problem, request: Request) -> Path:
@@ -70,7 +63,7 @@ def two_stage(problem: Problem, request: Request) -> Path:
     second = replace(request, progress=portion(request.progress, 0.5, 1))
     names = quoted(design.effect_labels[effect] for effect in np.flatnonzero(is_main & kept))
     note = f"The first stage, judged by {criterion}, kept {names or 'no main effect'}."
-    return _explained(grow(Walk(problem, second, eligible[design.effect_of_term]))).noting(note)
+    return grow(Walk(problem, second, eligible[design.effect_of_term])).explained_path().noting(note)
 
 
 def backward(problem: Problem, request: Request) -> Path:

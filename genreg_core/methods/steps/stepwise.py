@@ -38,6 +38,7 @@ def stepwise(problem: Problem, request: Request) -> Path:
         p_values.append(p_value)
     if len(walk.steps) == 1 and not walk.finished:
         walk.notes.append("No effect met the p-value for a step, so the starting model stands.")
+    walk.warn_of_wide_search()
     path = walk.path()
     return replace(path, details={**path.details, "each_p_value": np.array(p_values)})
 

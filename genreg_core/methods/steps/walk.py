@@ -7,10 +7,10 @@ import numpy as np
 from genreg_core import limits
 from genreg_core.arrays import Bools, Ints
 from genreg_core.errors import InputError, counted
+from genreg_core.methods.heredity import Heredity
 from genreg_core.methods.likelihood import dependence_notes, has_room
 from genreg_core.methods.method import Request
 from genreg_core.methods.path import Path
-from genreg_core.methods.steps.heredity import Heredity
 from genreg_core.methods.steps.likelihood_model import LikelihoodModel
 from genreg_core.methods.steps.model import Step, StepModel, first_largest, last_smallest, path_of
 from genreg_core.methods.steps.squares_model import SquaresModel
@@ -19,7 +19,7 @@ from genreg_core.solvers.problem import Problem
 
 DEFAULT_LARGEST = {True: 1000, False: 200}
 """By whether it is least squares: where a growing path stops unless max_terms says otherwise."""
-MOST_FAILED_ENTRIES = 5
+MOST_FAILED_ENTRIES = 2
 WORTH_A_RANK_TEST = 2000
 
 
@@ -85,7 +85,8 @@ class Walk:
         if count <= WORTH_A_RANK_TEST or has_room(self.problem, count):
             terms, self.notes = self._independent(terms)
             terms = self._hereditary(terms)
-            if len(terms) <= self.room and (len(terms) == count or len(terms) < self.room) and self.take(terms):
+            saturated = len(terms) + self.problem.intercept >= self.problem.sample.count
+            if len(terms) <= self.room and not saturated and self.take(terms):
                 return
         if self.request.like is None:
             raise InputError(
@@ -133,7 +134,7 @@ class Walk:
     def drop(self, term: int) -> bool:
         return self.take(self.model.terms[self.model.terms != term])
 
-    def explain_end(self) -> None:
+    def _explain_end(self) -> None:
         """Note why a growing path stopped short of the full model."""
         waiting, size = np.flatnonzero(self.movable & ~self.inside), len(self.model.terms)
         if self.finished or not waiting.size or size >= (self.request.spec.max_terms or np.inf):
@@ -144,14 +145,21 @@ class Walk:
             reason = "the rows can determine no more terms"
         elif size >= self.largest:
             reason = f"it stops at {size:,} terms unless a larger max_terms is set"
-        elif len(waiting) <= WORTH_A_RANK_TEST and (
-            notes := self._independent(np.concatenate([self.model.terms, waiting]))[1]
-        ):
+        elif not self.entrants().any():
+            reason = "heredity bars the other terms"
+        elif notes := self._reproduced(np.flatnonzero(self.entrants())):
             self.notes += [f"At the last step, {notes[0]}", *notes[1:]]
             return
         else:
             reason = "no model with a further term can be fitted"
         self.notes.append(f"The path ends at Step {len(self.steps) - 1}: {reason}.")
+
+    def _reproduced(self, waiting: Ints) -> list[str]:
+        """Notes on these terms, if the model reproduces every one of them."""
+        if len(waiting) > WORTH_A_RANK_TEST:
+            return []
+        independent, notes = self._independent(np.concatenate([self.model.terms, waiting]))
+        return notes if len(independent) <= len(self.model.terms) else []
 
     def warn_of_wide_search(self) -> None:
         if self.movable.sum() > self.problem.sample.count and self.request.spec.validation in ("aicc", "aic", "bic"):
@@ -159,6 +167,13 @@ class Walk:
                 "With more terms than rows, some always fit by chance, and a criterion keeps too many of them. "
                 "KFold validation allows for the search."
             )
+
+    def explained_path(self) -> Path:
+        """For a path that grows. Nobody reads a fold's notes."""
+        if self.request.like is None:
+            self._explain_end()
+            self.warn_of_wide_search()
+        return self.path()
 
     def path(self) -> Path:
         return replace(path_of(self.problem, self.steps), notes=tuple(self.notes))

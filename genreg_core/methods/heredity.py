@@ -40,6 +40,10 @@ class Heredity:
             return np.ones_like(inside)
         return (self._contains @ self._in_effects(self._counted & ~inside) == 0)[self._owner]
 
+    def invited(self, inside: Bools) -> Bools:
+        """The terms whose contained effects each have at least one term in this model."""
+        return (self._contains @ ~self._in_effects(inside) == 0)[self._owner]
+
     def needed(self, inside: Bools) -> Bools:
         """The terms that this model's products cannot do without."""
         if not self.binds:
