@@ -25,12 +25,20 @@ def as_str(cells: Any) -> Any:
 
 
 def tidy_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if all(map(_is_visible_ascii, cells.chunks)):
+        return cells
     cells = pc.utf8_trim_whitespace(cells)
     if pc.all(pc.ascii_is_printable(cells), min_count=0).as_py():
         return cells
     encoded = cells.combine_chunks().dictionary_encode()
     tidied = pa.array([tidy(cell) for cell in encoded.dictionary.to_pylist()], cells.type)
     return pa.chunked_array([tidied.take(encoded.indices)])
+
+
+def _is_visible_ascii(chunk: pa.Array) -> bool:
+    """A glance at the raw bytes spares identifiers and dates a pass over every cell."""
+    text = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+    return bool(text.min(initial=ord("!")) >= ord("!") and text.max(initial=0) <= ord("~"))
 
 
 def read_words(cells: pa.ChunkedArray, conventions: Conventions) -> Column:
