@@ -31,8 +31,12 @@ SECTIONS: tuple[Section, ...] = (
         other_tables=("Lift",),
         without_rows=partial(classification.lift, exact=False),
     ),
-    Section(
-        "Calibration", classification.calibration, is_categorical, "Diagnostics", other_tables=("Probability Errors",)
+    _of_rows(
+        "Calibration",
+        classification.calibration,
+        is_categorical,
+        other_tables=("Probability Errors",),
+        without_rows=partial(classification.calibration, exact=False),
     ),
     _of_rows(
         "Confusion Matrix",

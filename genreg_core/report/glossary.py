@@ -203,10 +203,31 @@ GLOSSARY: dict[str, str] = {
     "To": "The high end of the predictor's range.",
     "Lowest Prediction": "The lowest prediction along this predictor, with the others at their settings.",
     "Highest Prediction": "The highest prediction along this predictor, with the others at their settings.",
+    # Ratios, and further tables
+    "Equation": "The fitted response in terms of the predictors.",
+    "Iteration History": "How the likelihood improved at each step of the search for its maximum.",
+    "Change": "The difference from the iteration before.",
+    "Odds Ratios": "How much each predictor multiplies the odds.",
+    "Rate Ratios": "How much each predictor multiplies the expected count.",
+    "Hazard Ratios": "How much each predictor multiplies the hazard.",
+    "Mean Ratios": "How much each predictor multiplies the mean.",
+    "Odds Ratio": "The factor by which the odds change, other predictors held fixed; 1 is no change.",
+    "Rate Ratio": "The factor by which the expected count changes, other predictors held fixed; 1 is no change.",
+    "Hazard Ratio": "The factor by which the hazard changes, other predictors held fixed; 1 is no change.",
+    "Mean Ratio": "The factor by which the mean changes, other predictors held fixed; 1 is no change.",
+    "Comparison": "The two settings of a predictor that are compared.",
+    "Prediction Expression": "The model written out as a formula.",
+    "Active Parameter Estimates": "The estimates of only the terms that this solution keeps.",
+    "Correlation of Estimates": "How the estimates' errors move together. Near 1 or -1, two terms are hard to tell apart.",
+    "Term Entry and Exit": "Where along the path each term enters and leaves the model.",
+    "First In": "The first Solution ID that has the term.",
+    "First Out": "The first Solution ID at which the term has left again.",
+    "Entries": "How many times the term enters.",
+    "Last In": "The last Solution ID that has the term.",
 }
 
 _CONFIDENCE_LEVEL = re.compile(r"[\d.]+%")
-_SET_NAME = re.compile(r"^(Training|Validation|Test) | \((Training|Validation|Test)\)$")
+_SET_NAME = re.compile(r"^(Training|Validation|Test) | \((Training|Held Out|Validation|Test)\)$")
 
 
 def explain(name: str) -> str:

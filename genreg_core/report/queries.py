@@ -1,7 +1,7 @@
 """Answers to the questions that widgets ask. They come from viewers, so each is checked and bounded first."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
@@ -21,15 +21,15 @@ Asked = TypeVar("Asked", bound=Frozen)
 
 
 class ProfilerQuestion(Frozen):
-    settings: Annotated[dict[str, float | str | None], Field(max_length=limits.COLUMNS)] = {}
-    pinned: Annotated[list[str], Field(max_length=PANELS)] = []
-    held: Annotated[list[str], Field(max_length=limits.COLUMNS)] = []
+    settings: dict[str, float | str | None] = Field(default={}, max_length=limits.COLUMNS)
+    pinned: tuple[str, ...] = Field(default=(), max_length=PANELS)
+    held: tuple[str, ...] = Field(default=(), max_length=limits.COLUMNS)
     level: str | None = None
     goal: Literal["max", "min"] | float | None = None
 
 
 class ThresholdQuestion(Frozen):
-    threshold: Annotated[float, Field(ge=0, le=1)]
+    threshold: float = Field(ge=0, le=1)
     guide: bool = False
 
 

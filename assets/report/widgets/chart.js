@@ -5,7 +5,7 @@
 
   const MARGIN = { top: 8, right: 10, bottom: 20 };
   const LETTER_WIDTH = 6.2;
-  const TICK_SPACING = 56;
+  const TICK_SPACING = 40;
 
   function svg(tag, attributes, ...children) {
     const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -30,7 +30,12 @@
     return value.toLocaleString("en-US", { notation, maximumSignificantDigits: 8 });
   }
 
-  const shortened = (text, room) => (text.length * LETTER_WIDTH > room ? `${text.slice(0, Math.max(1, room / LETTER_WIDTH - 1))}…` : text);
+  // Levels often differ only at their ends, so it is the middle that gives way.
+  function shortened(text, room) {
+    const fitting = Math.max(3, Math.floor(room / LETTER_WIDTH));
+    const tail = Math.floor(fitting / 3);
+    return text.length > fitting ? `${text.slice(0, fitting - tail - 1)}…${text.slice(-tail)}` : text;
+  }
 
   // Runs of consecutive points that have all their values.
   function runs(...series) {
@@ -93,7 +98,7 @@
       this.scene = scene;
       const { clientWidth, clientHeight } = this.element;
       if (!clientWidth) return;
-      const heights = ticks(...scene.yRange, 5);
+      const heights = ticks(...scene.yRange, 6);
       this.left = 10 + LETTER_WIDTH * Math.max(4, ...heights.map((y) => tickText(y).length));
       this.width = clientWidth - this.left - MARGIN.right;
       this.height = clientHeight - MARGIN.top - MARGIN.bottom;
@@ -130,13 +135,13 @@
         return svg("text", { x: across, y, "text-anchor": "middle" }, words, svg("title", {}, title));
       };
       if (!labels) {
-        const spacing = Math.max(TICK_SPACING * 0.7, LETTER_WIDTH * (this.scene.xText?.(xRange[1]).length ?? 0) + 8);
+        const spacing = Math.max(TICK_SPACING, LETTER_WIDTH * (this.scene.xText?.(xRange[1]).length ?? 0) + 8);
         const found = ticks(...xRange, clamp(Math.floor(this.width / spacing), 2, 10));
         const widest = LETTER_WIDTH * Math.max(...found.map((x) => xText(x).length)) + 8;
         const every = Math.ceil(widest / (this.#across(found[1]) - this.#across(found[0]) || widest));
         return found.filter((_, i) => i % every === 0).map((x) => text(x, xText(x)));
       }
-      const wanted = LETTER_WIDTH * Math.min(5, 1 + Math.max(...labels.map((label) => label.length)));
+      const wanted = LETTER_WIDTH * Math.min(labels.length > 5 ? 10 : 4, 1 + Math.max(...labels.map((label) => label.length)));
       const every = Math.ceil((labels.length * wanted) / this.width);
       const room = (every * this.width) / labels.length;
       return labels.flatMap((label, i) => (i % every ? [] : [text(i, shortened(label, room), label)]));

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genreg_core.arrays import Floats, Ints
-from genreg_core.inference.checks.groups import group_edges, running_total
+from genreg_core.inference.checks.groups import running_total
 
 ROUNDING = 1e-12
 """A matrix product can give identical rows results that differ in the last bits. They are still a tie."""
@@ -78,10 +78,6 @@ class Ranking:
     @property
     def average_precision(self) -> float:
         return float(np.diff(self.events) @ (self.events[1:] / (self.events[1:] + self.others[1:])) / self.events[-1])
-
-    def groups(self, most: int, fewest: float) -> Ints:
-        """The edges of groups with about as many rows each. Ties are never split."""
-        return group_edges(self.rows, most, fewest)
 
     def above(self, thresholds: Floats) -> Ints:
         """How many of the distinct probabilities exceed each threshold."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from genreg_core.arrays import Floats, Ints
 from genreg_core.fitted import Fitted
+from genreg_core.inference.checks.groups import group_edges
 from genreg_core.inference.checks.ranking import Ranking
 from genreg_core.inference.checks.scored import Scored, scored_sets
 from genreg_core.inference.solution import Solution
@@ -65,7 +66,7 @@ def _summary(solution: Solution, title: str, measure: Callable[[Ranking], dict[s
 
 
 def _cuts(ranking: Ranking, exact: bool) -> Ints:
-    return np.arange(len(ranking.events)) if exact else ranking.groups(COARSE_GROUPS, FEWEST_IN_GROUP)
+    return np.arange(len(ranking.events)) if exact else group_edges(ranking.rows, COARSE_GROUPS, FEWEST_IN_GROUP)
 
 
 def _plots(
@@ -142,12 +143,12 @@ def lift(solution: Solution, exact: bool = True) -> list[Block]:
     return [*_plots(solution, titles, exact, trace, lambda curves: [np.ones(2)]), table]
 
 
-def calibration(solution: Solution) -> list[Block]:
+def calibration(solution: Solution, exact: bool = True) -> list[Block]:
     plots: list[Block] = []
     for title, curves, notes in _panels(solution, "Calibration"):
         series, top = [], 0.0
         for curve in curves:
-            x, y = calibration_points(curve.ranking)
+            x, y = _calibration_points(curve.ranking, exact)
             series.append(Series("", "line", x, y, colour=curve.colour))
             series.append(Series(curve.name, "points", x, y, colour=curve.colour))
             top = max(top, x.max(), y.max())
@@ -157,9 +158,11 @@ def calibration(solution: Solution) -> list[Block]:
     return [*plots, by_set("Probability Errors", scored_sets(solution), _probability_errors)]
 
 
-def calibration_points(ranking: Ranking) -> tuple[Floats, Floats]:
-    edges = ranking.groups(CALIBRATION_GROUPS, FEWEST_IN_GROUP)
-    cases = np.diff((ranking.events + ranking.others)[edges])
+def _calibration_points(ranking: Ranking, exact: bool) -> tuple[Floats, Floats]:
+    """One row with many trials or a great weight can fill a group, unless single rows are to stay hidden."""
+    running = ranking.events + ranking.others
+    edges = group_edges(running if exact else ranking.rows, CALIBRATION_GROUPS, FEWEST_IN_GROUP)
+    cases = np.diff(running[edges])
     return np.diff(ranking.expected[edges]) / cases, np.diff(ranking.events[edges]) / cases
 
 

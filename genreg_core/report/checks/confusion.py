@@ -1,6 +1,6 @@
 """Confusion matrices: by a threshold for events, and by the likeliest level otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,12 @@ def confusion_matrix(solution: Solution, adjustable: bool = True) -> list[Block]
     return [widget] if adjustable else [*tables]
 
 
-def _matrix(title: str, levels: Sequence[str], cells: Floats, captions: tuple[str, ...] = ()) -> Table:
+def _matrix(sets: Sequence[Scored], levels: Sequence[str], cells: Mapping[str, Floats]) -> Table:
+    """The sets stand one beneath another."""
+    rows = pd.Index([titled(level, scored, sets) for scored in sets for level in levels], name="Actual", dtype=object)
     columns = [f"Predicted {level}" for level in levels]
-    frame = pd.DataFrame(cells, pd.Index(levels, name="Actual", dtype=object), columns)
     kinds: dict[str, NumberKind] = dict.fromkeys(columns, "count")
-    return Table(title, frame, kinds, captions=captions)
+    return Table("Confusion Matrix", pd.DataFrame(np.vstack(list(cells.values())), rows, columns), kinds)
 
 
 def _weight_note(solution: Solution) -> tuple[str, ...]:
@@ -60,7 +61,7 @@ def _likeliest_tables(solution: Solution) -> list[Table]:
         lambda scored: {"Misclassification Rate": 1 - found[scored.name].trace() / found[scored.name].sum()},
         captions=("Each row is classed as its likeliest level.", *_weight_note(solution)),
     )
-    return [*(_matrix(titled("Confusion Matrix", one, sets), levels, found[one.name]) for one in sets), rates]
+    return [_matrix(sets, levels, found), rates]
 
 
 def _at(scored: Scored, thresholds: Any) -> Confusion:
@@ -79,7 +80,7 @@ def threshold_tables(solution: Solution, threshold: float) -> list[Table]:
         captions=(rule, *_weight_note(solution)),
     )
     cells = {name: np.array([[c.rejections, c.false_alarms], [c.misses, c.hits]]) for name, c in found.items()}
-    return [*(_matrix(titled("Confusion Matrix", one, sets), levels, cells[one.name]) for one in sets), rates]
+    return [_matrix(sets, levels, cells), rates]
 
 
 def threshold_guide(solution: Solution) -> dict[str, Any]:

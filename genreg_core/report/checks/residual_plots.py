@@ -14,7 +14,7 @@ from genreg_core.design.transforms import transformed
 from genreg_core.fitted import Fitted
 from genreg_core.inference.checks import residuals
 from genreg_core.inference.checks.groups import binned_means
-from genreg_core.inference.checks.scored import Scored, scored_sets
+from genreg_core.inference.checks.scored import HELD_OUT, Scored, scored_sets
 from genreg_core.inference.checks.survival import Baseline
 from genreg_core.inference.profiling.surface import importance_by_column
 from genreg_core.inference.solution import Solution
@@ -23,10 +23,12 @@ from genreg_core.report.checks.sets import COLOURS, GREY, by_set, response_title
 from genreg_core.report.checks.thinning import MOST_POINTS, along_curve, thinned, thinning_note
 
 TREND_GROUPS = 10
-FEWEST_IN_TREND = 25
+FEWEST_IN_TREND = 20
 PREDICTORS_SHOWN = 4
 MOST_LEVELS = 30
-TREND_COLOUR = 6
+TREND_COLOURS = {"Training": 6, HELD_OUT: 5, "Validation": 5, "Test": GREY}
+"""Darker than the points that they run through."""
+ROUNDING = 1e-7
 TAIL_POINTS = 50
 
 
@@ -96,6 +98,11 @@ def _freq_note(scored: Scored) -> tuple[str, ...]:
     return ("A point may stand for several rows, by its frequency.",) * bool((scored.sample.freq > 1).any())
 
 
+def _mean_or_zero(mean: float, spread: float) -> float:
+    """A mean that the fit itself holds at zero would otherwise show its rounding error."""
+    return 0.0 if abs(mean) < ROUNDING * spread else mean
+
+
 def _ends(*values: Floats) -> Floats:
     joined = np.concatenate(values)
     return np.array([joined.min(), joined.max()]) if joined.size else joined
@@ -104,20 +111,23 @@ def _ends(*values: Floats) -> Floats:
 def actual_by_predicted(solution: Solution) -> list[Block]:
     fitted, sets = solution.fitted, scored_sets(solution)
     plots = [_actual_plot(fitted, scored, titled("Actual by Predicted", scored, sets)) for scored in sets]
-    # Errors on the uncensored rows alone would be biased.
-    errors = [by_set("Prediction Errors", sets, _errors)] if fitted.data.sample.upper is None else []
-    return [*plots, *errors]
+    bias = "Censored rows are left out, so these errors lean away from the censored side."
+    return [
+        *plots,
+        by_set("Prediction Errors", sets, _errors, captions=(bias,) * (fitted.data.sample.upper is not None)),
+    ]
 
 
 def _errors(scored: Scored) -> dict[str, float]:
-    errors, mean = scored.actual - scored.predicted, scored.sample.mean
-    return {"RMSE": np.sqrt(mean(errors**2)), "Mean Absolute Error": mean(np.abs(errors)), "Mean Error": mean(errors)}
+    errors, mass = scored.actual - scored.predicted, scored.sample.mass * scored.sample.exact
+    squared, size, mean = (mass @ values / mass.sum() for values in (errors**2, np.abs(errors), errors))
+    return {"RMSE": np.sqrt(squared), "Mean Absolute Error": size, "Mean Error": _mean_or_zero(mean, size)}
 
 
 def _actual_plot(fitted: Fitted, scored: Scored, title: str) -> Plot:
     x, y = scored.predicted, scored.actual
     drawn = thinned(x, y)
-    exact, ends = scored.sample.exact[drawn], _ends(x[drawn], y[drawn])
+    exact, ends = scored.sample.exact[drawn], _ends(x[drawn])
     series = [Series("", "reference", ends, ends)]
     captions = (*thinning_note(len(drawn), len(x)), *_freq_note(scored))
     series.append(Series("Observed", "points", x[drawn[exact]], y[drawn[exact]], colour=COLOURS[scored.name]))
@@ -144,17 +154,17 @@ def _by_predicted(fitted: Fitted, found: Residuals, sets: Sequence[Scored]) -> P
         x, x_title = scored.predicted, f"Prob[{fitted.data.levels[-1]}]"
     else:
         x, x_title = scored.eta[0], "Linear Predictor"
-    points, trend = _scatter(found, x[found.rows], TREND_COLOUR)
+    points, trend = _scatter(found, x[found.rows])
     series = (Series("", "reference", _ends(np.asarray(points.x)), np.zeros(2)), points, *trend)
-    notes = (*_kind_note(fitted, found), *_trend_note(trend), *thinning_note(len(points.x), len(found.rows)))
+    notes = (*_kind_note(fitted, found), *thinning_note(len(points.x), len(found.rows)))
     return Plot(titled(f"{found.title} by Predicted", scored, sets), x_title, found.title, series, captions=notes)
 
 
-def _trend_note(trends: Sequence[Series]) -> tuple[str, ...]:
-    return ("A solid line follows the mean residual, and should stay near zero.",) * bool(trends)
+def _trend(found: Residuals, x: Floats | Sequence[str], means: Floats) -> Series:
+    return Series(f"{found.scored.name} mean", "line", x, means, colour=TREND_COLOURS[found.scored.name])
 
 
-def _scatter(found: Residuals, x: Floats, trend_colour: int) -> tuple[Series, list[Series]]:
+def _scatter(found: Residuals, x: Floats) -> tuple[Series, list[Series]]:
     drawn, y, scored = thinned(x, found.values), found.values, found.scored
     points = Series(scored.name, "points", x[drawn], y[drawn], colour=COLOURS[scored.name])
     known = np.isfinite(x) & np.isfinite(y)
@@ -162,7 +172,7 @@ def _scatter(found: Residuals, x: Floats, trend_colour: int) -> tuple[Series, li
         return points, []
     mass = found.shared(scored.sample.mass)
     centres, means = binned_means(x[known], y[known], mass[known], TREND_GROUPS, FEWEST_IN_TREND)
-    return points, [Series("", "line", centres, means, colour=trend_colour)] * (len(centres) > 1)
+    return points, [_trend(found, centres, means)] * (len(centres) > 1)
 
 
 def residual_by_predictor(solution: Solution) -> list[Block]:
@@ -176,6 +186,8 @@ def residual_by_predictor(solution: Solution) -> list[Block]:
 
 def predictor_plot(solution: Solution, column: str) -> Plot:
     fitted, kinds = solution.fitted, checked_residuals(solution)
+    if any(found.scored.name == HELD_OUT for found in kinds):
+        kinds = kinds[1:]  # the same rows twice would hide each other
     factor = fitted.design.factor(column)
     if isinstance(factor, Categorical):
         x_title, (series, notes) = column, _by_level(fitted, factor, kinds)
@@ -184,23 +196,21 @@ def predictor_plot(solution: Solution, column: str) -> Plot:
         if factor.date and not factor.transform:
             first = np.floor(np.nanmin(values[fitted.data.rows]))
             values, x_title = values - first, f"{column} (days from {pd.Timestamp(int(first), unit='D'):%Y-%m-%d})"
-        series, notes = _by_number(values, kinds)
-        notes += ("Rows where it is missing are not drawn.",) * (factor.fill is not None)
+        series, notes = (
+            _by_number(values, kinds),
+            ("Rows where it is missing are not drawn.",) * (factor.fill is not None),
+        )
     drawn = sum(len(one.x) for one in series if one.mark == "points")
     if max(len(found.rows) for found in kinds) > MOST_POINTS:
         notes += thinning_note(drawn, sum(len(found.rows) for found in kinds))
     return Plot(f"{kinds[0].title} by {column}", x_title, kinds[0].title, tuple(series), captions=notes)
 
 
-def _trend_colour(found: Residuals, kinds: Sequence[Residuals]) -> int:
-    return COLOURS[found.scored.name] if len(kinds) > 1 else TREND_COLOUR
-
-
-def _by_number(values: Floats, kinds: Sequence[Residuals]) -> tuple[list[Series], tuple[str, ...]]:
-    drawn = [_scatter(found, values[found.scored.rows][found.rows], _trend_colour(found, kinds)) for found in kinds]
+def _by_number(values: Floats, kinds: Sequence[Residuals]) -> list[Series]:
+    drawn = [_scatter(found, values[found.scored.rows][found.rows]) for found in kinds]
     points, trends = [one for one, _ in drawn], [line for _, lines in drawn for line in lines]
     ends = _ends(*(np.asarray(one.x) for one in points))
-    return [Series("", "reference", ends, 0 * ends), *points, *trends], _trend_note(trends)
+    return [Series("", "reference", ends, 0 * ends), *points, *trends]
 
 
 def _by_level(fitted: Fitted, factor: Categorical, kinds: Sequence[Residuals]) -> tuple[list[Series], tuple[str, ...]]:
@@ -217,9 +227,9 @@ def _by_level(fitted: Fitted, factor: Categorical, kinds: Sequence[Residuals]) -
         series.append(Series(name, "points", labels[own[drawn]].tolist(), found.values[drawn], colour=COLOURS[name]))
         if found.centred:
             means = np.bincount(own, mass * found.values, len(labels)) / np.bincount(own, mass, len(labels))
-            trends.append(Series("", "line", labels[shown].tolist(), means[shown], colour=_trend_colour(found, kinds)))
+            trends.append(_trend(found, labels[shown].tolist(), means[shown]))
     left_out = (f"The {MOST_LEVELS} commonest of {len(labels):,} levels are drawn.",) * (len(labels) > MOST_LEVELS)
-    return [*series, *trends], (*_trend_note(trends), *left_out)
+    return [*series, *trends], left_out
 
 
 def normal_quantile_plot(solution: Solution) -> list[Block]:
@@ -250,7 +260,7 @@ def _shape(found: Residuals) -> dict[str, float]:
     squares = deviations * deviations
     variance = shares @ squares
     return {
-        "Mean Residual": mean,
+        "Mean Residual": _mean_or_zero(mean, np.sqrt(variance)),
         "Residual Std Dev": np.sqrt(variance),
         "Skewness": shares @ (squares * deviations) / variance**1.5,
         "Excess Kurtosis": shares @ (squares * squares) / variance**2 - 3,

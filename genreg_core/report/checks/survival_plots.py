@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from genreg_core.arrays import Floats
+from genreg_core.arrays import Bools, Floats
 from genreg_core.fitted import Fitted
 from genreg_core.inference.checks import survival
 from genreg_core.inference.checks.scored import Scored, scored_sets
 from genreg_core.inference.checks.survival import Baseline, Steps
 from genreg_core.inference.solution import Solution
-from genreg_core.report.blocks import Block, Plot, Series, Table
+from genreg_core.report.blocks import Block, NumberKind, Plot, Series, Table
 from genreg_core.report.checks.sets import held_out_note, response_title, titled
 from genreg_core.report.checks.thinning import along_curve, curve_note
 
@@ -40,8 +40,8 @@ def survival_curves(solution: Solution) -> list[Block]:
         rows |= {titled(name, scored, sets): summary for name, summary in summaries.items()}
     frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Risk Group")
     groups = "The groups are thirds of the training rows, by predicted risk. A median that is not reached is blank."
-    kinds = {"Rows": "count", "Censored Rows": "count"}
-    return [*blocks, Table("Risk Groups", frame, kinds, captions=(groups, *held_out_note(sets)))]  # type: ignore[arg-type]
+    kinds: dict[str, NumberKind] = {"Rows": "count", "Censored Rows": "count"}
+    return [*blocks, Table("Risk Groups", frame, kinds, captions=(groups, *held_out_note(sets)))]
 
 
 def _times(scored: Scored) -> Floats:
@@ -80,7 +80,7 @@ def _groups(
     return series, summaries, longest
 
 
-def _fitted_median(scored: Scored, members: np.ndarray, baseline: Baseline | None, curve: Steps) -> float:
+def _fitted_median(scored: Scored, members: Bools, baseline: Baseline | None, curve: Steps) -> float:
     """From a finer grid across the step at which the curve falls to a half."""
     end = curve.median
     if np.isnan(end) or end == curve.times[0]:
