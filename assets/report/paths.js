@@ -8,7 +8,7 @@
   const LABEL_PIXELS = 15;
 
   const key = (style, label, help) =>
-    el("span", { class: "gr-key", "data-help": help }, el("i", { class: `gr-key-${style}` }), label);
+    el("span", { class: "gr-plot-key", "data-help": help }, el("i", { class: `gr-plot-key-${style}` }), label);
 
   class Paths {
     constructor(report, payload) {

@@ -5,6 +5,11 @@
 
   const STANDINGS = { best: ["Best", "success"], green: ["Green zone", "success"], yellow: ["Yellow zone", "warning"] };
 
+  const grouped = (entries, item) =>
+    [...Map.groupBy(entries, ({ group }) => group)].map(([group, members]) =>
+      el("div", {}, el("div", { class: "eyebrow" }, group), members.map(item)),
+    );
+
   class Toolbar {
     constructor(report) {
       this.report = report;
@@ -83,9 +88,7 @@
           words.every((word) => `${title} ${help}`.toLowerCase().includes(word)),
         );
         const item = ({ title, open }) => menuItem(title, () => report.openSection(title), open ? "open" : null);
-        const groups = [...Map.groupBy(found, ({ group }) => group)].map(([group, members]) =>
-          el("div", {}, el("div", { class: "eyebrow" }, group), members.map(item)),
-        );
+        const groups = grouped(found, item);
         list.replaceChildren(
           ...(groups.length ? groups : [el("p", { class: "gr-empty hint" }, "No section matches.")]),
         );
@@ -108,7 +111,10 @@
     #exportList() {
       const item = (entry) =>
         menuItem(entry.label, () => this.#download(entry), entry.filename.replace(/^.*(?=\.)/, ""));
-      return [...this.report.overview.exports.map(item), menuItem("Print or save as PDF", () => this.report.print())];
+      return [
+        menuItem("Print or save as PDF", () => this.report.print()),
+        ...grouped(this.report.overview.exports, item),
+      ];
     }
 
     async #download({ name, filename }) {

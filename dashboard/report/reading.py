@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib import import_module
 from typing import Any, TypeVar
 
 import orjson
@@ -16,11 +15,13 @@ from dashboard.services import Services
 from genreg_core.errors import InputError
 from genreg_core.fitted import Fitted
 from genreg_core.inference.solution import Solution
+from genreg_core.numerics.threads import computing
 from genreg_core.render import payloads
-from genreg_core.render.exports import EXPORTS, Export
+from genreg_core.render.exports import EXPORTS, Export, Occasion
 from genreg_core.render.json_report import encode
 from genreg_core.render.table_payload import View
 from genreg_core.report.blocks import Block, Widget
+from genreg_core.report.queries import answer
 from genreg_core.report.report import Report
 from genreg_core.report.section import Section
 
@@ -56,7 +57,7 @@ class Reading:
 
     def overview(self) -> bytes:
         exports = [
-            {"name": name, "label": export.label, "filename": export.filename}
+            {"name": name, "label": export.label, "filename": export.filename, "group": export.group}
             for name, export in EXPORTS.items()
             if self._offers(export)
         ]
@@ -84,7 +85,6 @@ class Reading:
             blocks = () if payloads.lacks_study(self._fit, section) else report.blocks(section.title, self._rows)
         if not any(isinstance(block, Widget) and block.kind == query.kind for block in blocks):
             abort(404, "That section has no such control.")
-        answer = import_module("genreg_core.report.queries").answer
         return encode(answer(report.solution, query.kind, query.params, rows=self._rows))
 
     def export(self, name: str, solution: str | None, opened: Sequence[str] | None) -> tuple[Export, bytes]:
@@ -94,9 +94,10 @@ class Reading:
         if not self._offers(export):
             abort(403, NOT_SHARED)
         report = self._report(solution)
-        with self._discreetly():
-            content = export.build_opened(report, opened) if opened and export.build_opened else export.build(report)
-        return export, content
+        analysis = self._services.store.get(self._analysis_id)
+        occasion = Occasion(opened, analysis.filename or Occasion.file, analysis.options)
+        with self._discreetly(), computing():
+            return export, export.build(report, occasion)
 
     @contextmanager
     def _discreetly(self) -> Iterator[None]:

@@ -81,7 +81,7 @@ def band_trace(x: Any, low: Floats, high: Floats, colour: str) -> Trace:
 def plot_figure(plot: Plot) -> Figure:
     traces = [_trace(series) for series in plot.series]
     names = {trace["name"] for trace in traces if trace["showlegend"]}
-    x_axis = axis(plot.x_title, **({"type": "log"} if plot.log_x else {}))
+    x_axis = axis(plot.x_title, **({"type": "log", "minorloglabels": "complete"} if plot.log_x else {}))
     y_axis = axis(plot.y_title)
     height = PLOT_HEIGHT
     if any(_is_text(series.x) for series in plot.series):
@@ -124,6 +124,8 @@ def _mark(series: Series, colour: str) -> Trace:
             arms = {"array": np.asarray(series.high) - x, "arrayminus": x - np.asarray(series.low), "symmetric": False}
             whiskers = {"type": "data", "color": colour, "thickness": 1.5, "width": 0, **arms}
             return {"mode": "markers", "marker": {"color": colour, "size": 7}, "error_x": whiskers}
+        case "dashes":
+            return {"mode": "lines", "line": {"color": colour, "width": 1.5, "dash": "5px,3px"}}
         case "reference":
             line = {"color": GREY, "width": 1, "dash": "4px,3px"}
             return {"mode": "lines", "line": line, "showlegend": False, "hoverinfo": "skip", "hovertemplate": ""}

@@ -20,7 +20,7 @@ class View(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    start: int = Field(0, ge=0)
+    start: int = Field(default=0, ge=0)
     sort: str | None = None
     descending: bool = False
     nonzero: bool = False

@@ -80,7 +80,7 @@ def test_a_link_outlives_its_server_and_an_exported_file_needs_none(
         shown = shown_at(open_page(signed_in=False, server=server), f"/shared/{link.token}")
         expect_numbers(shown, fit, 17)
         button = shown.page.get_by_role
-        saved = shown.download(button("button", name="Export"), button("button", name="Interactive report"))
+        saved = shown.download(button("button", name="Export"), button("button", name="Interactive report .html"))
         saved = saved.rename(tmp_path / "report.html")
 
     shown.page.expected_console.append("ERR_CONNECTION_REFUSED")

@@ -3,6 +3,8 @@
 import json
 import re
 from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -32,7 +34,6 @@ def fit(monkeypatch):
             "Binned", lambda _: [Text("", (SECRET,))], shows_rows=True, without_rows=lambda _: [Text("", ("bins",))]
         ),
         Section("Refused", lambda _: fail(gr.InputError(SECRET))),
-        Section("Broken", lambda _: fail(ValueError(SECRET))),
         Section("Slow", lambda _: [Text("Slow", ("studied",))], study="slow"),
         Section("Folded", lambda solution: [Text("Folded", (f"at {solution.id}",))]),
     )
@@ -65,7 +66,7 @@ def reader(services, stranger, share, fit):
 
 def test_a_link_without_rows_is_sent_nothing_private(reader, client):
     read = reader(with_rows=False)
-    ask = {"head": True, "sections": ["Refused", "Broken", "Binned"]}
+    ask = {"head": True, "sections": ["Refused", "Binned"]}
     # The owner asks first, so a cache that forgot who asked would leak.
     assert SECRET in client.get(f"{read.base}/step", query_string={"ask": json.dumps(ask)}).text
     assert "Rows" in [section["title"] for section in client.get(read.base).json["lasting"]["sections"]]
@@ -109,6 +110,31 @@ def test_bad_requests_get_plain_answers(reader, monkeypatch):
     assert read("/step", sections=["No such"]).status_code == 404
     monkeypatch.setitem(EXPORTS, "html", replace(EXPORTS["html"], applies=lambda fit: False))
     assert read("/export/html").status_code == 404
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_export_that_holds_anything_private_needs_rows(name, reader):
+    response = reader(with_rows=True)(f"/export/{name}?solution=3")
+    assert response.headers["Content-Disposition"] == f"attachment; filename={EXPORTS[name].filename}"
+    assert response.mimetype == EXPORTS[name].media_type and len(response.data) > 100
+    response = reader(with_rows=False)(f"/export/{name}")
+    assert response.status_code == (403 if EXPORTS[name].shows_rows else 200)
+    assert SECRET.encode() not in unpacked(response.data)
+
+
+def unpacked(content):
+    if not content.startswith(b"PK"):
+        return content
+    with ZipFile(BytesIO(content)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+def test_a_section_that_fails_leaves_the_others_and_quotes_nothing(reader, monkeypatch, caplog):
+    broken = Section("Broken", lambda _: fail(ValueError(SECRET)))
+    monkeypatch.setattr(report_module, "SECTIONS", (*report_module.SECTIONS, broken))
+    step = reader(with_rows=True)("/step", sections=["Broken", "Folded"], solution=2)
+    assert "error" in step.json["sections"]["Broken"] and "at 2" in step.text
+    assert "ValueError" in caplog.text and SECRET not in step.text + caplog.text
 
 
 def content_of(page):
