@@ -47,6 +47,9 @@ class Combined(Matrix):
     def shifted(self, centre: Floats) -> tuple[Matrix, Floats]:
         return self, centre
 
+    def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
+        return Combined(self._terms.rough(), self._recipes @ sparse.diags_array(factors)), centre * factors
+
     def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
         edge, scaling = len(border), self._terms.scaling
         products = self._terms.matrix.gram(weights, scaling.centre, np.vstack([border, np.ones(len(weights))]))
