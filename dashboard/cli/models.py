@@ -86,7 +86,9 @@ def fit(
         raise InputError("A workbook cannot be shown in a terminal. Add --output REPORT.xlsx.")
     _check_destinations([output, save], [file, spec_file])
     saved_keywords = _read_spec(spec_file) if spec_file else {}
-    with _progress_bar() as progress:
+    from genreg_core.first_use import announcing_compilation
+
+    with _progress_bar() as bar, announcing_compilation(bar) as progress:
         progress(0, "Reading the file")
         table = _read_table(file, values)
         keywords = {**saved_keywords, **given_keywords(spec_options(), values, table.columns)}

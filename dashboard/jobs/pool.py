@@ -58,36 +58,37 @@ class Worker:
 
 class WorkerPool(JobExecutor):
     def __init__(
-        self, workers: int, job_seconds: float, job_bytes: int, warm_up: Callable[[], None] = tasks.warm_up
+        self, workers: int, job_seconds: float, job_bytes: int, warm_up: Callable[[bool], None] = tasks.warm_up
     ) -> None:
         super().__init__(workers, job_seconds)
         self._job_bytes, self._warm_up = job_bytes, warm_up
         self._ready: set[int] = set()
-        self._compiled = threading.Event()
+        self._warmed = [threading.Event() for _ in range(workers)]
 
     @property
     def preparing(self) -> bool:
         return not self._ready
 
     def _serve(self, slot: int) -> None:
-        if slot:  # The first worker fills numba's cache, and the others load from it.
-            self._compiled.wait()
+        """The first worker hurries to be ready. The second compiles every kernel, and the rest find them cached."""
+        if slot:
+            self._warmed[min(slot - 1, 1)].wait()
         while not self._closing.is_set():
             worker = None
             try:
-                worker = Worker(self._warm_up)
+                worker = Worker(partial(self._warm_up, slot > 0))
                 self._await_readiness(worker)
             except (EOFError, OSError):
                 self._fail_one_waiting_job()
             else:
                 self._ready.add(slot)
-                self._compiled.set()
+                self._warmed[slot].set()
                 self._feed(worker)
             finally:
                 self._ready.discard(slot)
                 if worker:
                     worker.kill()
-        self._compiled.set()
+        self._warmed[slot].set()
 
     def _await_readiness(self, worker: Worker) -> None:
         while not self._closing.is_set():

@@ -1,4 +1,7 @@
-"""The work that jobs do. Each task reads one file and writes another, so it can run on any machine."""
+"""The work that jobs do. Each task reads one file and writes another, so it can run on any machine.
+
+The statistics are imported inside the tasks, so that a new worker is guarded before the slow imports begin.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,26 +14,35 @@ Task = Callable[..., Any]
 """Called as task(source, target, progress, **arguments)."""
 
 
-def warm_up() -> None:
+def warm_up(fully: bool = True) -> None:
+    """Short of fully, it prepares only the default kind of fit, which after installing is far quicker."""
     from genreg_core import fitting
 
-    fitting.warm_up()
+    if fully:
+        fitting.warm_up()
+    else:
+        gr.fit(gr.load_example("diabetes"), response="Y")
 
 
 def fit_table(source: Path, target: Path, progress: Progress, keywords: dict[str, Any]) -> str:
     """Returns the fit's title."""
     from dashboard.store.tables import load_table
+    from genreg_core.first_use import announcing_compilation
 
     progress(0, "Reading the table")
-    fit = gr.fit(load_table(source), progress=portion(progress, 0, 0.98), **keywords)
+    with announcing_compilation(portion(progress, 0, 0.98)) as report:
+        fit = gr.fit(load_table(source), progress=report, **keywords)
     progress(0.98, "Saving the fit")
     fit.save(target)
     return fit.title
 
 
 def run_study(source: Path, target: Path, progress: Progress, study: str) -> None:
+    from genreg_core.first_use import announcing_compilation
+
     progress(0, "Reading the fit")
     fit = gr.load_fit(source)
-    fit.run_study(study, portion(progress, 0, 0.98))
+    with announcing_compilation(portion(progress, 0, 0.98)) as report:
+        fit.run_study(study, report)
     progress(0.98, "Saving the results")
     fit.save(target)

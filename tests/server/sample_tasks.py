@@ -10,15 +10,15 @@ from genreg_core.errors import InputError
 LONGEST_SECONDS = 60
 
 
-def no_warming():
+def no_warming(fully):
     pass
 
 
-def failing_warm_up():
+def failing_warm_up(fully):
     raise RuntimeError("cannot compile")
 
 
-def slow_warm_up():
+def slow_warm_up(fully):
     time.sleep(LONGEST_SECONDS)
 
 

@@ -1,3 +1,4 @@
+import numba
 import pandas as pd
 import pytest
 
@@ -8,6 +9,7 @@ from dashboard.jobs.pool import WorkerPool
 from dashboard.store import NotFound
 from genreg_core.errors import InputError
 from genreg_core.examples import EXAMPLES
+from genreg_core.first_use import COMPILING, announcing_compilation
 from tests.server import sample_tasks
 from tests.server.workbench import KEYWORDS, PATIENCE_SECONDS, eventually, sample_csv, upload
 
@@ -119,6 +121,14 @@ def test_a_fit_that_waits_for_compilation_says_so_and_the_queue_is_bounded(servi
     assert "compiles" in jobs.start_fit(analysis.id, KEYWORDS).stage
     with pytest.raises(InputError, match="already in the queue"):
         jobs.start_fit(analysis.id, KEYWORDS)
+
+
+def test_compiling_during_a_job_is_announced():
+    stages = []
+    with announcing_compilation(lambda *report: stages.append(report)) as progress:
+        progress(0.5, "Solving")
+        assert numba.njit(lambda x: x + 1)(1) == 2
+    assert stages == [(0.5, "Solving"), (0.5, COMPILING), (0.5, "Solving")]
 
 
 def test_a_full_disk_in_the_worker_gets_a_plain_message(services, jobs_warmed_by, monkeypatch):
