@@ -99,7 +99,7 @@ def total(*parts: Expression) -> Expression:
 def times(*parts: Expression) -> Expression:
     """A factor of 0 is kept, so that a missing value still spreads."""
     constant, others = 1.0, []
-    for part in (inner for part in parts for inner in (part.parts if isinstance(part, Product) else (part,))):
+    for part in (inner for outer in parts for inner in (outer.parts if isinstance(outer, Product) else (outer,))):
         if isinstance(part, float):
             constant *= part
         else:

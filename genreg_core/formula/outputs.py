@@ -1,5 +1,6 @@
 """From the linear predictors to the columns that `Model.predict` gives."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -34,25 +35,27 @@ def _extreme_value(value: Expression) -> Expression:
 
 INVERSE_LINKS: dict[str, tuple[Callable[[Step], Expression], float]] = {
     "Identity": (lambda linear: linear, 1.0),
-    "Log": (lambda linear: call("exp", linear), np.e),
-    "Identity, on log Y": (lambda linear: call("exp", linear), np.e),
-    "Logit": (_logistic, 1 / (1 + np.exp(-1))),
-    "Probit": (lambda linear: call("normal_cdf", linear), 0.8413447460685429),
-    "Complementary Log-Log": (_extreme_value, -np.expm1(-np.e)),
+    "Log": (lambda linear: call("exp", linear), math.e),
+    "Identity, on log Y": (lambda linear: call("exp", linear), math.e),
+    "Logit": (_logistic, 1 / (1 + 1 / math.e)),
+    "Probit": (lambda linear: call("normal_cdf", linear), math.erfc(-math.sqrt(0.5)) / 2),
+    "Complementary Log-Log": (_extreme_value, -math.expm1(-math.e)),
 }
 """By `Family.link`, each with its value at 1."""
 
 
 def _softmax(linear: Sequence[Step], theta: Sequence[float]) -> list[Expression]:
     top = Step("top", Largest((*linear, 0.0)))
-    odds = [Step(f"odds{i}", call("exp", total(own, times(-1.0, top)))) for i, own in enumerate([*linear, 0.0], 1)]
+    log_odds: list[Expression] = [*linear, 0.0]
+    odds = [Step(f"odds{i}", call("exp", total(own, times(-1.0, top)))) for i, own in enumerate(log_odds, 1)]
     share = Step("share", call("reciprocal", total(*odds)))
     return [times(own, share) for own in odds]
 
 
 def _cumulative(linear: Sequence[Step], theta: Sequence[float]) -> list[Expression]:
     at_most = [Step(f"at_most{i}", _logistic(total(linear[0], shift))) for i, shift in enumerate([0.0, *theta], 1)]
-    return [total(upper, times(-1.0, lower)) for lower, upper in pairwise([0.0, *at_most, 1.0])]
+    bounds: list[Expression] = [0.0, *at_most, 1.0]
+    return [total(upper, times(-1.0, lower)) for lower, upper in pairwise(bounds)]
 
 
 LEVEL_LINKS = {"Logit of each level against the last": _softmax, "Cumulative Logit": _cumulative}

@@ -95,7 +95,7 @@ class _Sql(Writer):
         column = _column(cell.column)
         # SQLite casts any word to 0, which the comparison catches.
         number = f"CAST({column} AS DOUBLE PRECISION)"
-        bounded = "" if cell.optional else f" AND ABS({number}) < 1e308"
+        bounded = "" if cell.optional else f" AND ABS({column}) < 1e308"
         branches = [f"WHEN {column} = {number}{bounded} THEN {number}"]
         if cell.date:
             self.reads_dates = True

@@ -24,12 +24,14 @@ class Patterns:
     count: int
 
     def totals(self, values: Floats) -> Floats:
-        return np.bincount(self.codes, values, self.count)
+        return np.bincount(self.codes, values, self.count).astype(float, copy=False)
 
 
 def _patterns(fitted: Fitted, columns: Sequence[str], rows: Ints) -> Patterns:
     """Splits the groups by one column after another. A row that stands alone drops out, so few columns are read."""
     source, factors = fitted.data.source, fitted.design.factors
+    if len(rows) > FIRST_LOOK:  # the columns with the most values split the rows soonest
+        columns = sorted(columns, key=lambda column: -source.table[column].iloc[:500].nunique())
     tied, groups = np.arange(len(rows)), np.zeros(len(rows), int)
     for column in columns:
         factor = factors.get(column)

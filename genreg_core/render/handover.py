@@ -22,7 +22,7 @@ from genreg_core.render.sheets import HEADING, MOST_COLUMNS, MOST_ROWS, new_work
 
 LANGUAGES: dict[str, Callable[[Model], str]] = {"python": python_code, "sql": sql_code, "excel": excel_formula}
 EMPTY_ROWS = 10
-SCRIPT = '''"""Recreates a GenReg fit and prints its report. Give the data file's path as the argument, if it has moved."""
+SCRIPT = '''"""Recreates a GenReg fit and prints its report. Its one argument, if any, is the data file."""
 
 import sys
 
@@ -97,7 +97,7 @@ def scored_rows(solution: Solution) -> pd.DataFrame:
     scores.insert(0, "Set", pd.Categorical.from_codes(sets, pd.Index([*SET_NAMES, "Not used"])))
     if fitted.family.response != "levels" and fitted.family.has_intercept:  # a relative hazard predicts no response
         scores.insert(2, "Residual", _actual(solution) - scores["Predicted"])
-    rows = fitted.table.join(scores, lsuffix=" (in file)")
+    rows = pd.concat([fitted.table.rename(columns={name: f"{name} (in file)" for name in scores}), scores], axis=1)
     return rows.set_axis(pd.RangeIndex(1, 1 + len(rows), name="Row"))
 
 

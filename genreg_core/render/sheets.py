@@ -29,14 +29,17 @@ def new_workbook(file: BytesIO) -> Iterator[Any]:
 
 def write_cell(sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
     """XlsxWriter's own `write` would make a formula of '=1+1' and a link of an address."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, float) and not math.isinf(value):  # most cells, so they are not kept waiting
+        if not math.isnan(value):
+            sheet.write_number(row, column, value, style)
+    elif isinstance(value, bool | np.bool_):
         sheet.write_boolean(row, column, bool(value), style)
     elif isinstance(value, Real) and math.isfinite(value):
         sheet.write_number(row, column, value, style)
     elif isinstance(value, datetime) and value is not pd.NaT:
         sheet.write_datetime(row, column, value, style)
     elif (text := formatting.cell(value)).startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter copies such a string into the file as markup, unless it is given in pieces.
+        # Older XlsxWriters copy such a string into the file as markup, unless it is given in pieces.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * (style is not None))
     elif text:
         sheet.write_string(row, column, text, style)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from io import BytesIO
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from genreg_core.errors import InputError
 from genreg_core.render import cells, payloads
+from genreg_core.render.charts import CHART_ROWS, Charts, is_chartable, path_blocks
 from genreg_core.render.outline import solution_line, without_widgets
 from genreg_core.render.sheets import HEADING, new_workbook, write_cell
-from genreg_core.report.blocks import Table, Text
+from genreg_core.report.blocks import Plot, Table, Text
+from genreg_core.report.path_plots import path_plots
 
 if TYPE_CHECKING:
     from genreg_core.report.report import Report
@@ -21,7 +23,7 @@ NARROWEST, WIDEST = 13, 50
 
 
 def report_workbook(report: "Report", rows: bool = True) -> bytes:
-    """The tables and text of every section, but for slow studies that have not been run.
+    """Every section, but for slow studies that have not been run.
 
     Without `rows`, it holds nothing that reveals a row of the data.
     """
@@ -39,15 +41,21 @@ def report_workbook(report: "Report", rows: bool = True) -> bytes:
     return file.getvalue()
 
 
-def _sections(report: "Report", rows: bool) -> Iterator[tuple[str, Sequence[Table | Text]]]:
+def _sections(report: "Report", rows: bool) -> Iterator[tuple[str, Sequence[Table | Text | Plot]]]:
     fit = report.solution.fitted
+    if plots := path_plots(fit):
+        yield "Solution Path", list(path_blocks(plots, report.solution.id))
     for section in payloads.visible_sections(report, rows):
         if payloads.lacks_study(fit, section):
             continue
         try:
-            blocks = [b for b in without_widgets(report.blocks(section.title)) if isinstance(b, Table | Text)]
+            blocks = [
+                b
+                for b in without_widgets(report.blocks(section.title, rows))
+                if not isinstance(b, Plot) or is_chartable(b)
+            ]
         except InputError as refusal:
-            blocks = [Text(section.title, (str(refusal),))]
+            blocks = [Text(section.title, (str(refusal) if rows else payloads.UNAVAILABLE,))]
         if blocks:
             yield section.title, blocks
 
@@ -59,6 +67,10 @@ class _Writer:
         self._headings = [book.add_format(HEADING), book.add_format(HEADING | {"align": "right"})]
         formats = NUMBER_FORMATS | {"number": "#,##0.0000", "whole": "#,##0", "extreme": "0.000E+00"}
         self._numbers = {kind: book.add_format({"num_format": code}) for kind, code in formats.items()}
+
+    @cached_property
+    def _charts(self) -> Charts:
+        return Charts(self._book)
 
     def add_sheet(self, title: str) -> Any:
         name = re.sub(r"[\[\]:*?/\\']", " ", title.replace("Parameter Estimates for ", ""))[:LONGEST_SHEET_NAME].strip()
@@ -73,7 +85,7 @@ class _Writer:
             front.write_url(row, 0, f"internal:'{sheet.name}'!A1", string=title)
         front.set_column(0, 0, WIDEST)
 
-    def fill(self, sheet: Any, blocks: Sequence[Table | Text]) -> int:
+    def fill(self, sheet: Any, blocks: Sequence[Table | Text | Plot]) -> int:
         """Write the blocks one below the other, and return the first free row."""
         row, widths = 0, dict[int, int]()
         for block in blocks:
@@ -82,6 +94,9 @@ class _Writer:
             if isinstance(block, Table):
                 row = self._table(sheet, row, block, widths)
                 lines, style = block.captions, self._caption
+            elif isinstance(block, Plot):
+                self._charts.draw(block, sheet, row)
+                row, lines, style = row + CHART_ROWS, block.captions, self._caption
             else:
                 lines, style = tuple(line for paragraph in block.paragraphs for line in paragraph.split("\n")), None
             for line in lines:
@@ -106,7 +121,7 @@ class _Writer:
         return first_row + 1 + len(body)
 
     def _style(self, value: Any, kind: str) -> Any:
-        if not isinstance(value, Real):
+        if not isinstance(value, float | int):
             return None
         size = abs(float(value))
         if kind == "number" and (0 < size < 1e-3 or size >= 1e9):

@@ -137,7 +137,7 @@ def original_scale(solution: Solution) -> list[Table]:
     data, sample = solution.fitted.data, solution.fitted.data.problem.sample
     actual = data.source.numbers(data.spec.response)[data.rows_of("Training")]
     residuals = actual - solution.model(with_covariance=False).untransformed(solution.predictors("Training")[0])
-    error = Variation(_error(solution).df, sample.mass @ residuals**2)
+    error = Variation(_error(solution).df, float(sample.mass @ residuals**2))
     values = {
         "Sum of Squared Error": error.sum_of_squares,
         "Root Mean Square Error": np.sqrt(error.mean_square),

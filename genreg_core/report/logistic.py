@@ -80,8 +80,8 @@ def whole_model_test(solution: Solution) -> list[Table]:
     fitted, losses = solution.fitted, (_full_loss(solution), solution.fitted.once(_reduced_losses)["Training"])
     frame = _chi_square_test(("Difference", "Full", "Reduced"), losses, [solution.path.active.sum(), np.nan, np.nan])
     share, count = frame.iloc[0, 0] / losses[1], _trials(fitted.data.problem.sample).sum() * fitted.data.weight_unit
-    captions = (f"RSquare (U): {formatting.number(share)}", f"{OBSERVATIONS}: {formatting.count(count)}")
-    captions += _trial_captions(fitted) + assumptions(fitted)
+    beneath = (f"RSquare (U): {formatting.number(share)}", f"{OBSERVATIONS}: {formatting.count(count)}")
+    captions = beneath + _trial_captions(fitted) + assumptions(fitted)
     return [Table("Whole Model Test", frame.rename_axis("Model"), TEST_KINDS, captions=captions)]
 
 

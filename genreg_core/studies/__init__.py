@@ -5,10 +5,10 @@ from collections.abc import Callable
 from genreg_core.fitted import Fitted, StudyResult
 from genreg_core.numerics.threads import computing
 from genreg_core.progress import Progress, silent
-from genreg_core.studies.likelihood_ratios import likelihood_ratios
+from genreg_core.studies.likelihood_ratios import likelihood_ratio_study
 
 STUDIES: dict[str, Callable[[Fitted, Progress], StudyResult]] = {
-    "likelihood_ratios": likelihood_ratios,
+    "likelihood_ratios": likelihood_ratio_study,
 }
 
 

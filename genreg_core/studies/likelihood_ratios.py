@@ -54,7 +54,7 @@ def _start(solution: Solution, kept: Ints) -> Path | None:
     return replace(solution.path, terms=kept, coefficients=coefficients, active=solution.path.active[..., kept])
 
 
-def likelihood_ratios(fitted: Fitted, progress: Progress) -> StudyResult:
+def likelihood_ratio_study(fitted: Fitted, progress: Progress) -> StudyResult:
     """Of the best solution and of the one shown first."""
     ids = sorted({fitted.best, fitted.initial})
     rows = [
