@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from genreg_core.design.factors import Numeric
 from genreg_core.design.transforms import transformed_name
 from genreg_core.formula.expressions import (
     ByLevel,
@@ -95,6 +96,11 @@ class _Readable(Writer):
 
 def _one_line(name: str) -> str:
     return " ".join(name.splitlines())
+
+
+def has_splines(model: Model) -> bool:
+    """Written out, a spline states its outer knots, which are the column's extremes."""
+    return any(isinstance(factor, Numeric) and factor.knots for factor in model.design.factors.values())
 
 
 def equation(model: Model) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from genreg_core.fitted import Fitted
-from genreg_core.formula.readable import equation
+from genreg_core.formula.readable import equation, has_splines
 from genreg_core.inference.replicates import can_test_lack_of_fit, patterns_of
 from genreg_core.inference.solution import Solution
 from genreg_core.methods.likelihood import freed
@@ -90,9 +90,9 @@ def summary_of_fit(solution: Solution) -> list[Block]:
     }
     frame = value_table("Summary of Fit", values).frame
     table = Table("Summary of Fit", frame, {OBSERVATIONS: "count"}, captions=_baseline_captions(fitted))
-    if len(solution.terms) > MOST_EQUATION_TERMS:
+    if len(solution.terms) > MOST_EQUATION_TERMS or has_splines(model := solution.model(with_covariance=False)):
         return [table]
-    return [Text("Equation", (equation(solution.model(with_covariance=False)),), code=True), table]
+    return [Text("Equation", (equation(model),), code=True), table]
 
 
 def _f_test(titles: tuple[str, str, str], whole: Variation, error: Variation) -> pd.DataFrame:

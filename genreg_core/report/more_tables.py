@@ -7,7 +7,7 @@ import pandas as pd
 
 from genreg_core.arrays import Bools, Floats
 from genreg_core.fitted import Fitted
-from genreg_core.formula.readable import prediction_expression
+from genreg_core.formula.readable import has_splines, prediction_expression
 from genreg_core.inference import wald
 from genreg_core.inference.solution import Solution
 from genreg_core.report import estimates
@@ -24,6 +24,12 @@ def expression(solution: Solution) -> list[Text]:
     if (count := np.count_nonzero(solution.coefficients[:, 1:])) > MOST_EXPRESSION_TERMS:
         return [Text(EXPRESSION, (f"With {count:,} terms it is too long to read. Export the scoring code instead.",))]
     return [Text(EXPRESSION, ("\n".join(prediction_expression(solution.model(with_covariance=False))),), code=True)]
+
+
+def expression_without_rows(solution: Solution) -> list[Text]:
+    if has_splines(solution.model(with_covariance=False)):
+        return [Text(EXPRESSION, ("Its splines state values from the data, so it is shown only with the rows.",))]
+    return expression(solution)
 
 
 def active_estimates(solution: Solution) -> list[Table]:
@@ -92,5 +98,5 @@ SECTIONS = (
     Section(ACTIVE, active_estimates, lambda fitted: fitted.method.selects, "Estimates"),
     Section(CORRELATIONS, correlations, lambda fitted: fitted.method.kind != "ensemble", "Estimates"),
     Section(ENTRIES, entries_and_exits, _selects_along_a_path, "Explore"),
-    Section(EXPRESSION, expression, group="Explore"),
+    Section(EXPRESSION, expression, group="Explore", shows_rows=True, without_rows=expression_without_rows),
 )

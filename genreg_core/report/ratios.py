@@ -39,8 +39,9 @@ def _captions(fitted: Fitted) -> tuple[str, ...]:
     return tuple(captions)
 
 
-def ratios(solution: Solution) -> list[Block]:
-    fitted, contrasts = solution.fitted, contrasts_of(solution)
+def ratios(solution: Solution, *, ranges: bool = True) -> list[Block]:
+    """A ratio over a range gives away a column's extremes, each of which is one row's value."""
+    fitted, contrasts = solution.fitted, [c for c in contrasts_of(solution) if ranges or not c.spans_range]
     name = str(fitted.family.ratio)
     if not contrasts:
         return [Text(f"{name}s", ("This solution has no effects, so every ratio is 1.",))]
@@ -81,4 +82,14 @@ def _has_ratio(name: str, fitted: Fitted) -> bool:
     return fitted.family.ratio == name
 
 
-SECTIONS = tuple(Section(f"{name}s", ratios, partial(_has_ratio, name), "Estimates") for name in RATIOS)
+SECTIONS = tuple(
+    Section(
+        f"{name}s",
+        ratios,
+        partial(_has_ratio, name),
+        "Estimates",
+        shows_rows=True,
+        without_rows=partial(ratios, ranges=False),
+    )
+    for name in RATIOS
+)

@@ -84,5 +84,13 @@ def test_penalized_ratios_are_the_exponentials_of_the_estimates(distribution, ti
     assert "every ratio is 1" in fit.report(0).blocks(title)[0].paragraphs[0]
 
 
+def test_a_viewer_without_rows_is_not_told_a_columns_extremes():
+    report = odds_ratios(["Age", "Mother Weight"], splines={"Age": 2})[0].report()
+    labels = report.blocks("Odds Ratios", False)[0].frame.index
+    assert labels.tolist() == ["Age, across its middle half", "Mother Weight, per unit"]
+    for rows in (True, False):
+        assert ("Age - 14" in report.blocks("Prediction Expression", rows)[0].paragraphs[0]) == rows
+
+
 def test_a_probit_has_no_odds_ratios():
     assert "Odds Ratios" not in list(gr.fit(BIRTHS, "Low Weight", link="probit", method="ml").report())
