@@ -31,11 +31,22 @@
   // Resolves to what was typed, or to true; and to null if the user backs out.
   function ask({ title, text, verb, entry }) {
     return new Promise((resolve) => {
-      const input = entry !== undefined && el("input", { class: "input", value: entry, required: true, "aria-label": "Name" });
+      const input =
+        entry !== undefined && el("input", { class: "input", value: entry, required: true, "aria-label": "Name" });
       const cancel = GenReg.button("Cancel", "", () => dialog.close());
       const agree = el("button", { class: `button ${input ? "primary" : "danger"}` }, verb);
-      const attributes = { method: "dialog", class: "stack roomy", onsubmit: () => resolve(input ? input.value : true) };
-      const form = el("form", attributes, text && el("p", {}, text), input, el("div", { class: "row end" }, cancel, agree));
+      const attributes = {
+        method: "dialog",
+        class: "stack roomy",
+        onsubmit: () => resolve(input ? input.value : true),
+      };
+      const form = el(
+        "form",
+        attributes,
+        text && el("p", {}, text),
+        input,
+        el("div", { class: "row end" }, cancel, agree),
+      );
       const dialog = dashboard.modal(title, form);
       dialog.addEventListener("close", () => resolve(null));
       if (input) input.select();
@@ -75,7 +86,9 @@
     const opensElsewhere = source?.href && (event.ctrlKey || event.metaKey || event.shiftKey);
     if (!source || opensElsewhere) return;
     event.preventDefault();
-    GenReg.attempt(() => dashboard.actions[source.dataset.action](JSON.parse(source.dataset.argument ?? "null"), source));
+    GenReg.attempt(() =>
+      dashboard.actions[source.dataset.action](JSON.parse(source.dataset.argument ?? "null"), source),
+    );
   });
 
   dashboard.callbackEnded = ({ inputs }, { error }) => {

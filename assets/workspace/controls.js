@@ -55,10 +55,21 @@
       if (props.sends) dashboard.send(props.sends, { value });
       else props.setProps({ value });
     };
-    const attributes = { id, disabled: props.disabled, "aria-invalid": Boolean(message), "aria-describedby": `${id}note` };
+    const attributes = {
+      id,
+      disabled: props.disabled,
+      "aria-invalid": Boolean(message),
+      "aria-describedby": `${id}note`,
+    };
+    const changed = props.value != null && props.value !== props.fallback;
     return h(
       "div",
-      { ref: holder, className: `field ${kind}`, hidden: props.hidden && !message, "data-field": props.field },
+      {
+        ref: holder,
+        className: `field ${kind}${changed ? " changed" : ""}`,
+        hidden: props.hidden && !message,
+        "data-field": props.field,
+      },
       h("label", { className: "label", htmlFor: id, title: props.title }, props.label),
       render(attributes, report),
       message
@@ -102,7 +113,13 @@
       // Browsers that can style a menu draw this face, which ends a long label in an ellipsis. The others ignore it.
       const label = options.find((option) => String(option.value) === shown)?.label ?? props.placeholder;
       const face = h("button", { type: "button", "aria-hidden": true, tabIndex: -1 }, h("span", null, label));
-      return h("select", { ...attributes, className: shown ? "input" : "input unset", value: shown, onChange }, face, empty, groups);
+      return h(
+        "select",
+        { ...attributes, className: shown ? "input" : "input unset", value: shown, onChange },
+        face,
+        empty,
+        groups,
+      );
     });
   };
 

@@ -11,7 +11,9 @@
   // Resolves to the finished request, or to null if the user cancels. fetch cannot report an upload's progress.
   function put(path, parameters, file, working) {
     if (file.size > MOST_BYTES) {
-      throw new Error(`It is ${megabytes(file.size)}, and the limit is ${megabytes(MOST_BYTES)}. Remove some rows or columns.`);
+      throw new Error(
+        `It is ${megabytes(file.size)}, and the limit is ${megabytes(MOST_BYTES)}. Remove some rows or columns.`,
+      );
     }
     const request = new XMLHttpRequest();
     const bar = el("progress", { class: "progress", max: 1, value: 0, "aria-label": "Upload" });
@@ -32,7 +34,8 @@
     return new Promise((resolve, reject) => {
       request.onabort = () => resolve(null);
       request.onerror = () => reject(new Error(`The file could not be sent. ${dashboard.UNREACHABLE}`));
-      request.onload = async () => (request.status < 300 ? resolve(request) : reject(new Error(await refusal(request))));
+      request.onload = async () =>
+        request.status < 300 ? resolve(request) : reject(new Error(await refusal(request)));
       request.send(file);
     }).finally(() => dialog.close());
   }
@@ -40,11 +43,15 @@
   // A proxy may refuse in HTML before GenReg sees the file.
   async function refusal(request) {
     const isOurs = request.response.type === "application/json";
-    return isOurs ? JSON.parse(await request.response.text()).error : `The server refused it (status ${request.status}).`;
+    return isOurs
+      ? JSON.parse(await request.response.text()).error
+      : `The server refused it (status ${request.status}).`;
   }
 
   const explaining = (outcome, work) => (file) =>
-    work(file).catch((error) => dashboard.tell(`${file.name} ${outcome}`, el("p", { class: "notice error" }, error.message)));
+    work(file).catch((error) =>
+      dashboard.tell(`${file.name} ${outcome}`, el("p", { class: "notice error" }, error.message)),
+    );
 
   const upload = explaining("could not be opened", async (file) => {
     const request = await put("api/analyses", {}, file, "Reading the table");
@@ -54,7 +61,12 @@
   const score = explaining("could not be scored", async (file) => {
     const fit = shownFit();
     const solution = fit in dashboard.solutions ? { solution: dashboard.solutions[fit] } : {};
-    const request = await put(`api/analyses/${dashboard.get("analysis").data}/fits/${fit}/scores`, solution, file, "Scoring");
+    const request = await put(
+      `api/analyses/${dashboard.get("analysis").data}/fits/${fit}/scores`,
+      solution,
+      file,
+      "Scoring",
+    );
     if (!request) return;
     const name = `${file.name.replace(/\.[^.]*$/, "")} scored.csv`;
     const { summary, notes } = JSON.parse(request.getResponseHeader("X-GenReg-Scoring"));

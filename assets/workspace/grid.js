@@ -47,7 +47,8 @@
 
   document.addEventListener("focusin", (event) => {
     const field = event.target.closest('.data-grid [col-id^="c"]')?.getAttribute("col-id");
-    if (field && Number(field.slice(1)) !== inspected) dashboard.set("column-list", { current: Number(field.slice(1)) });
+    if (field && Number(field.slice(1)) !== inspected)
+      dashboard.set("column-list", { current: Number(field.slice(1)) });
   });
 
   dashboard.actions.excludeRows = async () => {

@@ -18,7 +18,8 @@
       kind && h("span", { key: "kind", className: `kind ${kind}`, title: kind, role: "img", "aria-label": kind }),
       h("span", { key: "label", className: "pick-label", title: item.label }, item.label),
       tag && h("span", { key: "tag", className: "badge" }, tag),
-      item.missing && h("span", { key: "missing", className: "missing" }, `${item.missing.toLocaleString("en")} missing`),
+      item.missing &&
+        h("span", { key: "missing", className: "missing" }, `${item.missing.toLocaleString("en")} missing`),
       item.bars && h(React.Fragment, { key: "bars" }, sparkline(item.bars)),
     ];
   }
@@ -37,7 +38,8 @@
     const markedNames = React.useMemo(() => new Set(marked), [marked]);
     const reveal = (index) => {
       const y = shown.indexOf(index) * ROW_HEIGHT;
-      if (y >= 0) box.current.scrollTop = Math.min(y, Math.max(box.current.scrollTop, y + ROW_HEIGHT - box.current.clientHeight));
+      if (y >= 0)
+        box.current.scrollTop = Math.min(y, Math.max(box.current.scrollTop, y + ROW_HEIGHT - box.current.clientHeight));
     };
     React.useEffect(() => reveal(shown.find((index) => markedNames.has(items[index].label))), [markedNames]);
     // What has just been added stands at the end.

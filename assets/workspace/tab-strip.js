@@ -47,7 +47,12 @@
         onClick: () => dashboard.actions.removeFit(tab.id),
       };
       const className = `page-tab ${tab.kind}-tab${selected ? " selected" : ""}`;
-      return h("div", { key: tab.id, className, role: "presentation" }, label, tab.kind === "fit" && h("button", remove, "×"));
+      return h(
+        "div",
+        { key: tab.id, className, role: "presentation" },
+        label,
+        tab.kind === "fit" && h("button", remove, "×"),
+      );
     });
     return h("div", { id, ref: strip, className: "page-tabs", role: "tablist", "aria-label": "Data and fits" }, drawn);
   };

@@ -47,10 +47,10 @@
     dashboard.markColumns([]);
     dashboard.forgetCommands();
     // Plotly is large. Loading it while the user fills in the form keeps it out of the first Go.
-    setTimeout(() => GenReg.attempt(loadPlotly), 500);
+    setTimeout(() => GenReg.attempt(dashboard.loadPlotly), 500);
   }
 
-  const loadPlotly = () => GenReg.loadPlotly(`${dashboard.root}report/plotly.js`);
+  dashboard.loadPlotly = () => GenReg.loadPlotly(`${dashboard.root}report/plotly.js`);
 
   function followJobs() {
     for (const job of latest.jobs) {
@@ -132,7 +132,8 @@
     shown = tab;
     if (tab.kind === "job") paintJob(latest.jobs.find((job) => job.fit_id === tab.id));
     const subject = JSON.stringify([tab.id, latest.fits, scatterPair]);
-    if (subject !== requested && ["comparison", "scatter"].includes(tab.kind)) dashboard.send({ store: `${tab.kind}-request` });
+    if (subject !== requested && ["comparison", "scatter"].includes(tab.kind))
+      dashboard.send({ store: `${tab.kind}-request` });
     requested = subject;
     document.title = `${latest.name} · GenReg`;
     return [tabs, tab.id === clicked ? no_update : tab.id];
@@ -156,7 +157,11 @@
       dashboard.send({ store: "fit-command", action: "rename", fit, ask });
     },
     removeFit(fit) {
-      const ask = { title: `Remove ${nameOf(fit)}?`, text: "Its shared links stop working. The data stays.", verb: "Remove" };
+      const ask = {
+        title: `Remove ${nameOf(fit)}?`,
+        text: "Its shared links stop working. The data stays.",
+        verb: "Remove",
+      };
       dashboard.send({ store: "fit-command", action: "remove", fit, ask });
     },
     saveReport() {
@@ -165,12 +170,4 @@
       GenReg.el("a", { href: `${reportUrl}/export/${name}?solution=${shownSolution}`, download: true }).click();
     },
   });
-
-  callbacks.drawScatter = async (figure) => {
-    if (!figure) return;
-    await loadPlotly();
-    await GenReg.drawFigure(byId("scatter-plot"), structuredClone(figure));
-    const withLegend = () => ({ data: figure.data, layout: { ...figure.layout, showlegend: true } });
-    byId("scatter-tools").replaceChildren(GenReg.saveFigureMenu("Scatterplot", withLegend));
-  };
 })(window.dashboard, window.dash_clientside.workspace, window.GenReg);

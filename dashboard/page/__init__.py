@@ -45,7 +45,7 @@ def mount(flask_app: Flask, services: Services) -> Dash:
     root = f"{services.settings.prefix}/"
     app = Dash(
         __name__,
-        server=flask_app,
+        server=flask_app,  # type: ignore[arg-type]
         routes_pathname_prefix="/",
         requests_pathname_prefix=root,
         assets_folder=str(ASSETS),

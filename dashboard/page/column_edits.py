@@ -45,7 +45,8 @@ class Column:
 
     def parts(self, level: str) -> list[str]:
         """The cells that make up a level. Filters name these, since they come before any merging."""
-        merges = self.setting("merge_levels") or {}
+        if not (merges := self.setting("merge_levels")):
+            return [level]
         return [
             cell for cell in dict.fromkeys([level, *merges]) if merges.get(cell, cell) == level and cell in self._cells
         ]
@@ -135,7 +136,7 @@ def _rename_level(column: Column, sent: dict[str, Any]) -> Changes:
 def _unmerge(column: Column, _: dict[str, Any]) -> Changes:
     """A merged level's parts take its place in the order, and the first of them is the reference if it was."""
     order = [cell for level in column.setting("levels") or () for cell in column.parts(level)]
-    reference = next(iter(column.parts(column.setting("reference"))), None)
+    reference = next(iter(column.parts(column.setting("reference") or "")), None)
     return column.with_settings(merge_levels=None, levels=order, reference=reference)
 
 
@@ -154,7 +155,7 @@ COLUMN_EDITS: dict[str, Callable[[Column, dict[str, Any]], Changes]] = {
     "pool": _pool,
     "move_level": _move_level,
     "rename_level": _rename_level,
-    "merge_case": lambda column, _: _merged(column, column.levels().case_merges()),
+    "merge_alike": lambda column, _: _merged(column, column.levels().spelling_merges()),
     "unmerge": _unmerge,
     "keep_level": _keep_level,
     "bound": _bound,

@@ -36,7 +36,7 @@ def layout(services: Services, analysis: Analysis, entries: form.Entries) -> htm
         Fault(fields=[name for name in form.HELD if name not in form.EFFECT_LISTS]),
         entries.choice("missing", "Missing Values", MISSING),
         aside=size(analysis),
-        style="columns",
+        look="columns",
     )
 
 

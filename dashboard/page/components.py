@@ -90,10 +90,10 @@ def command(store: str, action: str, **details: Any) -> dict[str, Any]:
     return {"store": store, "action": action, **details}
 
 
-def button(label: Any, action: str, argument: Any = None, style: str = "", **attributes: Any) -> html.Button:
+def button(label: Any, action: str, argument: Any = None, look: str = "", **attributes: Any) -> html.Button:
     """A button that calls one of the page's `dashboard.actions`."""
     wiring: dict[str, Any] = {"data-action": action, "data-argument": json.dumps(argument)}
-    return html.Button(label, className=f"button {style}", **wiring, **attributes)
+    return html.Button(label, className=f"button {look}", **wiring, **attributes)
 
 
 def aria(**attributes: Any) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def aria(**attributes: Any) -> dict[str, Any]:
 
 
 def dialog(name: str, title: str, *content: Any) -> html.Dialog:
-    close = button(CROSS, "closeDialog", style="quiet close", **aria(label="Close"))
+    close = button(CROSS, "closeDialog", look="quiet close", **aria(label="Close"))
     head = html.Div([html.H2(title), close], className="dialog-head")
     return html.Dialog([head, *content], id=name, className="dialog", **aria(label=title))
 
@@ -123,9 +123,9 @@ def options(labels: dict[Any, str]) -> list[dict[str, Any]]:
     return [{"value": value, "label": label} for value, label in labels.items()]
 
 
-def panel(title: str, *content: Any, aside: str = "", style: str = "") -> html.Section:
+def panel(title: str, *content: Any, aside: str = "", look: str = "") -> html.Section:
     head = html.Div([html.H2(title, className="eyebrow"), html.Span(aside, className="hint")], className="panel-head")
-    return html.Section([head, *content], className=f"panel {style}", **aria(label=title))
+    return html.Section([head, *content], className=f"panel {look}", **aria(label=title))
 
 
 def show_fault(message: str, field: str | None) -> None:

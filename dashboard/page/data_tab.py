@@ -181,7 +181,7 @@ def rows_block(table: pd.DataFrame, request: dict[str, Any], start: int, held: d
     wanted = slice(request["startRow"], request["endRow"])
     positions = np.arange(len(table))[wanted]
     for order in request.get("sortModel", [])[:1]:
-        column = table.iloc[:, int(order["colId"].removeprefix("c"))]
+        column = table.iloc[:, int(order["colId"].removeprefix("c"))].reset_index(drop=True)
         positions = column.sort_values(ascending=order["sort"] == "asc", kind="stable").index.to_numpy()[wanted]
     try:
         left_out = ~kept_rows(table, held)[positions]

@@ -76,7 +76,7 @@ def _link(content: Any, analysis_id: str | None, **attributes: Any) -> html.A:
 
 def _drop_zone() -> html.Section:
     buttons = [
-        button("Choose a File", "chooseTable", style="primary"),
+        button("Choose a File", "chooseTable", look="primary"),
         button("Paste Cells", "open", {"dialog": "paste-dialog"}),
     ]
     formats = html.P("CSV and text, Excel, OpenDocument, Parquet, SAS, SPSS, Stata or JMP", className="hint")
@@ -90,7 +90,7 @@ def _paste_dialog() -> html.Dialog:
         "Paste cells",
         html.Label("Copy cells from a spreadsheet, with their column names, and paste them here.", htmlFor="pasted"),
         html.Textarea(id="pasted", className="input", spellCheck="false"),
-        html.Div(button("Open as a Table", "uploadPasted", style="primary"), className="row end"),
+        html.Div(button("Open as a Table", "uploadPasted", look="primary"), className="row end"),
     )
 
 

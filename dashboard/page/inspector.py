@@ -1,5 +1,6 @@
 """One column's details: its type and distribution, its levels, and which of its rows to keep."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -9,6 +10,7 @@ from dashboard.page import form
 from dashboard.page.column_edits import Column, apply_edit, edit
 from dashboard.page.components import Select, TextInput, Tick, aria, button, notice, options, show_fault
 from dashboard.services import Services
+from genreg_core import limits
 from genreg_core.data.columns import is_date, stray_cells
 from genreg_core.data.summary import LevelProfile, profile_numbers
 from genreg_core.errors import InputError, name_rows, quoted
@@ -110,6 +112,10 @@ def _numbers(column: Column) -> list[Any]:
 
 
 def _levels(column: Column) -> list[Any]:
+    # Sorting a million identifiers would take seconds, and no model can use them.
+    if (distinct := column.cells.nunique()) > limits.LEVELS:
+        refusal = notice(f"An effect can have at most {limits.LEVELS:,} levels.", "warning")
+        return [_facts({"Levels": distinct, "Missing": column.cells.isna().sum()}), *_stray_advice(column), refusal]
     profile = column.levels()
     listed = list(islice(profile.counts, MOST_LEVELS_LISTED))
     unlisted = len(profile.counts) - len(listed)
@@ -125,7 +131,8 @@ def _levels(column: Column) -> list[Any]:
     reference = _setting(column, "reference", "Reference Level", references, "The last")
     return [
         _facts({"Levels": len(profile.counts), "Missing": profile.missing}),
-        *_advice(column, profile),
+        *_spelling_advice(column, profile),
+        *_stray_advice(column),
         html.H3("Levels, in order"),
         html.Div([_level(column, profile, level) for level in listed], className="levels"),
         html.P(
@@ -141,19 +148,21 @@ def _levels(column: Column) -> list[Any]:
     ]
 
 
-def _advice(column: Column, profile: LevelProfile) -> list[html.Div]:
-    offers = []
-    if merges := profile.case_merges():
+def _advice(text: str, remedy: str, action: dict[str, Any]) -> html.Div:
+    return html.Div([html.P(text), button(remedy, "send", action, "small")], className="notice warning stack")
+
+
+def _spelling_advice(column: Column, profile: LevelProfile) -> Iterator[html.Div]:
+    if merges := profile.spelling_merges():
         spellings = quoted(dict.fromkeys(level for pair in merges.items() for level in pair))
-        offers.append((f"{spellings} differ only by case.", "Merge Them", edit("merge_case", column=column.name)))
+        yield _advice(f"{spellings} are spelled nearly alike.", "Merge Them", edit("merge_alike", column=column.name))
+
+
+def _stray_advice(column: Column) -> Iterator[html.Div]:
     if len(stray := stray_cells(column.cells)):
         words = f"{quoted(column.cells.iloc[stray].unique())} in {name_rows(stray)}"
         reading = edit("kind", columns=[column.name], value="continuous")
-        offers.append((f"This column holds numbers, apart from {words}.", "Treat Those as Missing", reading))
-    return [
-        html.Div([html.P(text), button(label, "send", action, "small")], className="notice warning stack")
-        for text, label, action in offers
-    ]
+        yield _advice(f"This column holds numbers, apart from {words}.", "Treat Those as Missing", reading)
 
 
 def _level(column: Column, profile: LevelProfile, level: str) -> html.Div:
@@ -165,8 +174,8 @@ def _level(column: Column, profile: LevelProfile, level: str) -> html.Div:
         edit("rename_level", **about, ask=ask),
         "quiet small share grow",
         title=level,
+        style={"--share": f"{count / max(profile.counts.values()):.0%}"},
     )
-    share.style = {"--share": f"{count / max(profile.counts.values()):.0%}"}
     moves = [
         button(
             arrow,

@@ -48,7 +48,7 @@ def keywords_to_fit(services: Services, analysis_id: str, entries: dict[str, Any
 def scatter_pair(table: pd.DataFrame, entries: dict[str, Any]) -> list[str] | None:
     """The response and the predictor, when the model has one of each and both are continuous."""
     named = {column for effect in entries.get("effects", ()) for column in effect} or set(table.columns.tolist())
-    pair = [entries.get("response"), *named - {entries.get(role) for role in ROLES}]
+    pair = [entries.get("response", ""), *named - {entries.get(role) for role in ROLES}]
     if len(pair) != 2 or pair[0] not in table.columns:
         return None
     return pair if set(form.kinds_of(table, entries, pair).values()) == {"continuous"} else None
@@ -82,7 +82,7 @@ def _controls(table: pd.DataFrame, keywords: dict[str, Any]) -> Controls:
                 controls[name]["withdrawn"] = [choice.name, f"{choice.label} was set aside. {choice.reason}"]
     controls["distribution"]["fallback"] = offered.suggested_distribution
     censor = keywords.get("censor")
-    codes = as_levels(table[censor]).labels[: form.MOST_MENU_OPTIONS] if censor else ()
+    codes = as_levels(table[censor].drop_duplicates().head(form.MOST_MENU_OPTIONS)).labels if censor else ()
     for name, levels in (("event", offered.event_levels), ("censor_code", codes)):
         controls[name]["options"] = options({level: level for level in levels})
         if levels and name in keywords and keywords[name] not in levels:

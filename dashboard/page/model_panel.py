@@ -26,8 +26,6 @@ def layout(entries: Entries) -> html.Section:
         entries.tick("intercept", "No Intercept", inverted=True),
         entries.tick("center_polynomials", "Center Polynomials"),
         entries.number("significance", "Significance Level"),
-        # A role that is in force must not be out of sight.
-        open=not entries.values.keys().isdisjoint(("freq", "weight", "offset", "exposure", "trials", "censor")),
     )
     return panel(
         "Model",
@@ -38,5 +36,5 @@ def layout(entries: Entries) -> html.Section:
         entries.number("quantile", "Quantile"),
         rarer,
         dcc.Store(id="menus"),
-        style="model",
+        look="model",
     )

@@ -71,7 +71,7 @@ def _link_row(link: Link, url: str) -> html.Div:
     revoking = command("share-command", "revoke", link=link.id)
     address = [
         html.Code(url, className="grow clip"),
-        button("Copy", "copy", style="small"),
+        button("Copy", "copy", look="small"),
         button("Revoke", "send", revoking, "quiet small", title="The link stops working at once."),
     ]
     facts = [

@@ -101,7 +101,7 @@ class LevelProfile:
     counts: dict[str, int]
     """The rows at each level, in the model's order."""
 
-    def case_merges(self) -> dict[str, str]:
+    def spelling_merges(self) -> dict[str, str]:
         """For levels that differ only by case, each rarer spelling and the commonest one."""
         commonest: dict[str, str] = {}
         for level in sorted(self.counts, key=lambda level: -self.counts[level]):

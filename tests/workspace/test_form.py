@@ -75,7 +75,7 @@ def test_removing_an_effect_frees_it_and_drops_its_spline():
 def test_a_merged_level_is_filtered_whole_and_its_parts_return():
     held = {}
     for edit in (
-        {"action": "merge_case"},
+        {"action": "merge_alike"},
         {"action": "set", "keyword": "reference", "value": "v"},
         {"action": "rename_level", "level": "v", "value": "w"},
         {"action": "keep_level", "level": "U", "value": False},

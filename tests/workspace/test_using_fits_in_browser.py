@@ -30,7 +30,7 @@ def test_comparison_follows_the_red_line_then_relaunch_and_remove(workspace, dia
     expect(workspace.control("Response")).to_have_value("Y")
 
     apart.get_by_role("button", name="Remove").click()
-    workspace.button("Remove").click()
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
     expect(page.locator(".comparison")).to_have_count(1)
     assert len(workspace.analysis.fits) == 2
 
