@@ -23,5 +23,8 @@
 
   dashboard.actions.follow = (_, link) => dashboard.visit(link.href);
   window.addEventListener("popstate", showAddress);
-  callbacks.readAddress = route;
+
+  // The page always arrives as the first page, which stays out of sight if the address names an analysis.
+  document.body.classList.toggle("arriving", "analysis" in route());
+  callbacks.readAddress = () => ("analysis" in route() ? route() : window.dash_clientside.no_update);
 })(window.dashboard, window.dash_clientside.workspace);

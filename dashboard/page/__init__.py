@@ -1,5 +1,7 @@
 """The owner's page, a Dash app. Each panel keeps its layout beside its callbacks."""
 
+from functools import partial
+
 from dash import Dash
 from flask import Flask
 
@@ -58,7 +60,7 @@ def mount(flask_app: Flask, services: Services) -> Dash:
         enable_mcp=False,
         on_error=_tell_user,
     )
-    app.layout = shell.layout()
+    app.layout = partial(shell.layout, services)
     for panel in PANELS:
         panel.register(app, services)
     flask_app.register_blueprint(scoring.blueprint(services))

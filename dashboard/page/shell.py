@@ -39,8 +39,10 @@ def index(root: str) -> str:
     return INDEX % {"root": escape(root), "most_bytes": limits.FILE_BYTES, "extensions": ",".join(EXTENSIONS)}
 
 
-def layout() -> list[Any]:
-    return [dcc.Store(id="route"), dcc.Store(id="toast"), dcc.Store(id="fault"), html.Div(id="page")]
+def layout(services: Services) -> list[Any]:
+    """It holds the first page, which is then painted without a callback."""
+    first = html.Div(home.layout(services), className="first-page")
+    return [dcc.Store(id="route"), dcc.Store(id="toast"), dcc.Store(id="fault"), html.Div(first, id="page")]
 
 
 def register(app: Dash, services: Services) -> None:

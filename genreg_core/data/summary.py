@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from genreg_core.arrays import Floats, Ints
+from genreg_core.data.cells.text_column import spelling_key
 from genreg_core.data.columns import Kind, as_levels, as_numbers, default_kind, is_date
 
 GLANCE_BARS = 8
@@ -102,11 +103,11 @@ class LevelProfile:
     """The rows at each level, in the model's order."""
 
     def spelling_merges(self) -> dict[str, str]:
-        """For levels that differ only by case, each rarer spelling and the commonest one."""
+        """For levels that are spelled nearly alike, each rarer spelling and the commonest one."""
         commonest: dict[str, str] = {}
         for level in sorted(self.counts, key=lambda level: -self.counts[level]):
-            commonest.setdefault(level.casefold(), level)
-        return {level: kept for level in self.counts if (kept := commonest[level.casefold()]) != level}
+            commonest.setdefault(spelling_key(level) or level, level)
+        return {level: kept for level in self.counts if (kept := commonest[spelling_key(level) or level]) != level}
 
 
 def profile_levels(

@@ -42,8 +42,8 @@ def test_numbers_count_words_as_missing_and_give_whole_values_a_bar_each():
 
 
 def test_spellings_merge_into_the_commonest():
-    column = pd.Series(["aa", "AA", "AA", "Aa", "b", None], dtype="str")
+    column = pd.Series(["aa", "AA", "AA", "A a.", "b", None], dtype="str")
     merges = profile_levels(column).spelling_merges()
-    assert merges == {"aa": "AA", "Aa": "AA"}
+    assert merges == {"aa": "AA", "A a.": "AA"}
     merged = profile_levels(column, ["b"], merges)
     assert (list(merged.counts.items()), merged.missing) == ([("b", 1), ("AA", 4)], 1)

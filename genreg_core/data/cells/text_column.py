@@ -73,6 +73,11 @@ def parse_truth(cell: str) -> str | None:
     return _TRUTHS.get(cell.lower())
 
 
+def spelling_key(level: str) -> str:
+    """What is left without case, spacing and a final period."""
+    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+
+
 def _level_remarks(levels: list[str]) -> dict[str, str]:
     remarks = {}
     if codes := [level for level in levels if level in MISSING_CODES and level.strip("-\u2013\u2014*")]:
@@ -82,7 +87,7 @@ def _level_remarks(levels: list[str]) -> dict[str, str]:
         )
     spellings: dict[str, list[str]] = defaultdict(list)
     for level in levels:
-        spellings["".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")].append(level)
+        spellings[spelling_key(level)].append(level)
     if alike := [" / ".join(map(excerpt, group)) for key, group in spellings.items() if key and len(group) > 1]:
         remarks["levels that are spelled nearly alike"] = (
             f"has levels that differ only in case, spacing or a final period: {listing(alike)}. "
