@@ -10,7 +10,7 @@ from genreg_core.solvers.penalty import ElasticNet
 from genreg_core.solvers.problem import Problem
 
 MOST_TERMS = 5000
-MOST_WORK = 500**3
+MOST_WORK = 250_000_000
 """Of terms times the square of the most slopes that a solution can have."""
 
 

@@ -55,7 +55,8 @@ def group_basis(problem: Problem, design: Design) -> GroupBasis:
     is_plain[list(margins)] = False
     plain = np.flatnonzero(free & is_plain[design.effect_of_term])
     blocks = [sparse.eye_array(problem.n_terms, format="csc")[:, plain]]
-    effects, independent = [design.effect_of_term[plain]], [plain]
+    effects = [design.effect_of_term[plain]]
+    independent: list[Ints] = [plain]
     for effect in [FORCED, *np.flatnonzero(~is_plain)]:
         own = np.flatnonzero(usable & problem.forced if effect == FORCED else free & (design.effect_of_term == effect))
         if own.size:

@@ -26,7 +26,8 @@ ROUNDING = 1e-14
 ZERO = 1e-12
 FEWEST_ROWS = 400
 FEWEST_ENTRANTS = 60
-MOST_ROUNDS = 2000
+PATIENCE = 40
+MOST_ROUNDS = 300
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,11 @@ class CheckLoss:
         rising = share * (quantile - TILT * self._unit * (1 + leaning / 2))
         self._rising, self._falling = (np.concatenate([0 * start, slopes]) for slopes in (rising, rising - share))
         self._noise = generator.uniform(-1, 1, len(y)) * (1 + np.abs(y))
-        self._jitter, self._ridge = JITTERS[0], np.zeros(len(start))
+        self._jitter = JITTERS[0]
+        self._ridge: Floats = np.zeros(len(start))
         self._n_near = FEWEST_ROWS + int(np.sqrt(len(y) * min(len(start), 50)) / 2)
-        self._block_key, self._block = (np.arange(0), np.arange(0)), np.empty((0, 0))
+        self._block_key: tuple[Ints, Ints] = (np.arange(0), np.arange(0))
+        self._block: Floats = np.empty((0, 0))
         self._inverted: tuple[Floats, Floats, Floats] | None = None
         value = np.concatenate([start, y])
         self.point = self._audited(Point(value, self._rising, start, np.arange(0), value, np.empty((0, 0))))
@@ -70,7 +73,10 @@ class CheckLoss:
             if jitter != self._jitter:
                 self._jitter = jitter
                 self.point = self._audited(self.point)
-            if not self._settle(tick):
+            try:
+                if not self._settle(tick):
+                    break
+            except np.linalg.LinAlgError:  # the members' terms are dependent to within rounding
                 break
             exact = self.point.exact
             rounding = ZERO * (1 + np.abs(exact[:width]).max())
@@ -89,10 +95,11 @@ class CheckLoss:
         width, watched = self._width, np.zeros(len(self._rising), bool)
         self.point = replace(self.point, dual=self._duals(self.point))
         self._n_near = max(FEWEST_ROWS, int(0.97 * self._n_near))
-        for _ in range(MOST_ROUNDS):
+        for round_number in range(MOST_ROUNDS):
             tick()
             watched |= self._promising()
-            ending, moved = self._walk(watched)
+            # A walk that goes on and on is circling on rounding errors, so it is asked only for what the proof needs.
+            ending, moved = self._walk(watched, PIVOT_TOLERANCE if round_number < PATIENCE else DUAL_TOLERANCE / 4)
             if ending == pivoting.UNBOUNDED and watched[width:].all():
                 return False
             moved = self._audited(moved)
@@ -120,7 +127,7 @@ class CheckLoss:
         chosen[0] = chosen[point.members] = True
         return chosen
 
-    def _walk(self, watched: Bools) -> tuple[int, Point]:
+    def _walk(self, watched: Bools, tolerance: float) -> tuple[int, Point]:
         point, kinks = self.point, np.flatnonzero(watched)
         columns, size = kinks[kinks < self._width], len(point.members)
         block = self._dense(kinks[len(columns) :] - self._width, columns)
@@ -129,9 +136,10 @@ class CheckLoss:
         members[:size], tableau[:size, :size] = np.searchsorted(kinks, point.members), -self._inverse(point)
         held = kinks < self._width
         held[members[:size]] ^= True
-        by_kink = (array[kinks] for array in (self._falling, self._rising, point.value, point.dual))
-        walk = pivoting.Walk(block, self._ridge[columns], *by_kink, held, point.pull[columns], members, tableau)  # type: ignore[arg-type, call-arg]
-        ending, size = pivoting.descend(walk, size, PIVOT_TOLERANCE * self._unit, 400 + 2 * size)
+        falling, rising, value, dual = (each[kinks] for each in (self._falling, self._rising, point.value, point.dual))
+        ridge, pull = self._ridge[columns], point.pull[columns]
+        walk = pivoting.Walk(block, ridge, falling, rising, value, dual, held, pull, members, tableau)
+        ending, size = pivoting.descend(walk, size, tolerance * self._unit, 400 + 2 * size)
         value, dual, members = point.value.copy(), point.dual.copy(), np.sort(members[:size])
         value[kinks], dual[kinks] = walk.value, walk.dual
         n_free = int((members < len(columns)).sum())

@@ -12,6 +12,7 @@ import numpy as np
 from genreg_core.arrays import Floats, Ints
 from genreg_core.progress import Progress
 from genreg_core.solvers import pivoting
+from genreg_core.solvers.active_set import independent_in_order
 from genreg_core.solvers.objectives import SquaredError
 from genreg_core.solvers.penalty import Penalty
 from genreg_core.solvers.problem import Problem
@@ -21,7 +22,7 @@ WALL, OPEN_SIDE = 1e30, 1e-300
 PREFERENCE = 1e-8
 EXPLAINED = 1e-12
 FEWEST_ENTRANTS = 40
-MOST_ROUNDS = 500
+MOST_ROUNDS = 200
 
 
 class _DualProgram:
@@ -32,7 +33,7 @@ class _DualProgram:
         # Walls that stand a hair further out for later terms break every tie, in favour of the earlier term.
         self._walls = np.tile(1 + PREFERENCE * np.sort(np.random.default_rng(0).random(len(gram))), 2)
         self._members, self._signs = np.arange(0), np.ones(len(gram))
-        self._inverse = np.empty((0, 0))
+        self._inverse: Floats = np.empty((0, 0))
 
     def solve(self, level: float, tick: Callable[[], None]) -> Floats | None:
         for round_number in range(MOST_ROUNDS):
@@ -62,7 +63,9 @@ class _DualProgram:
         for _ in range(2):
             v[tight] += self._inverse @ (self._walls[walls] - corner @ v[tight])
             duals += (wanted - duals @ corner) @ self._inverse
-        return v, np.bincount(walls % self._count, np.where(walls < self._count, -duals, duals), self._count), duals
+        by_wall = np.zeros(2 * self._count)
+        by_wall[walls] = duals
+        return v, by_wall[self._count :] - by_wall[: self._count], duals
 
     def _walk(self, level: float, v: Floats, pull: Floats, held_duals: Floats) -> bool:
         """Pivot among the constraints that are nearest to tight. False if that leads nowhere."""
@@ -92,7 +95,10 @@ class _DualProgram:
         before, self._members = self._members, np.sort(kinks[members[:size]])
         self._signs[columns] = np.sign(dual[:width])
         tight, walls = self._parts()
-        self._inverse = np.linalg.inv(self._wall_rows(walls, tight))
+        try:
+            self._inverse = np.linalg.inv(self._wall_rows(walls, tight))
+        except np.linalg.LinAlgError:  # the terms are dependent to within rounding
+            return False
         return ending != pivoting.UNBOUNDED or not np.array_equal(before, self._members)
 
 
@@ -105,15 +111,17 @@ class DantzigTracer(Tracer):
 
     def trace(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> Trace:
         gram, products = self._squared_error.equations
-        forced = np.flatnonzero(np.append(False, self._is_forced) & (self.null != 0))
+        forced = 1 + np.flatnonzero(self._is_forced)
+        forced = forced[independent_in_order(gram[np.ix_(forced, forced)], EXPLAINED)[0]]
         carried = np.linalg.solve(gram[np.ix_(forced, forced)], gram[forced])
-        left = gram - gram[:, forced] @ carried
-        free = np.flatnonzero(np.append(False, ~self._is_forced) & (left.diagonal() > EXPLAINED * gram.diagonal()))
+        unexplained = gram.diagonal() - (gram[forced] * carried).sum(axis=0)
+        free = np.flatnonzero(np.append(False, ~self._is_forced) & (unexplained > EXPLAINED * gram.diagonal()))
+        left = gram[np.ix_(free, free)]
+        if forced.size:
+            left -= gram[np.ix_(free, forced)] @ carried[:, free]
         largest = self.largest_lambda(penalty)
         unit, solutions = largest or 1.0, []
-        program = _DualProgram(
-            left[np.ix_(free, free)], (products - gram @ self.null)[free] / unit, self.tolerance / unit
-        )
+        program = _DualProgram(left, (products - gram @ self.null)[free] / unit, self.tolerance / unit)
         for done, level in enumerate(lambdas):
             x = self.null.copy()
             if level < largest and free.size:

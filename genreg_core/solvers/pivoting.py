@@ -15,6 +15,7 @@ from genreg_core.numerics.compiling import kernel
 
 NEGLIGIBLE_RATE = 1e-11
 ROUNDING = 4e-16
+MOST_REFINEMENTS = 4
 OPTIMAL, UNFINISHED, UNBOUNDED = range(3)
 NONE = -1
 
@@ -39,14 +40,6 @@ class Walk(NamedTuple):
     """The free coefficients and the held rows."""
     tableau: Floats
     """Minus the inverse of [[ridge, terms'], [terms, 0]] over the members, with room to grow."""
-
-
-@kernel
-def _dot(left: Floats, right: Floats, length: int) -> float:
-    total = 0.0
-    for i in range(length):
-        total += left[i] * right[i]
-    return total
 
 
 @kernel
@@ -88,7 +81,9 @@ def _border(w: Walk, size: int, place: int, kink: int) -> None:
         column[i] = _coupling(w, kink, w.members[i])
     _combine(tableau, size, column, tableau[place])
     for i in range(size, place + 1):
-        tableau[place, i] = _coupling(w, kink, w.members[i]) - _dot(column, tableau[i], size)
+        tableau[place, i] = _coupling(w, kink, w.members[i])
+        for j in range(size):
+            tableau[place, i] -= column[j] * tableau[i, j]
     for i in range(place):
         tableau[i, place] = tableau[place, i]
 
@@ -139,23 +134,38 @@ def _exchange(w: Walk, size: int, freed: int, caught: int) -> int:
 
 
 @kernel
-def _balance(w: Walk, size: int, direction: Floats) -> float:
-    """Give the held rows their duals, and write the Newton step. Returns the largest gradient left on this face."""
-    width, imbalance, step = len(w.pull), np.zeros(size), np.empty(size)
+def _imbalance(w: Walk, size: int, direction: Floats, result: Floats) -> float:
+    """Write the negative gradient that a step would leave in each free coefficient, and return the largest."""
+    most = 0.0
     for place in range(size):
-        j = w.members[place]
-        if j < width:
-            imbalance[place] = w.pull[j] - w.ridge[j] * w.value[j] - w.dual[j]
-    _combine(w.tableau, size, imbalance, step)
-    freedom, left = 0, 0.0
-    for place in range(size):
-        kink = w.members[place]
+        j, result[place] = w.members[place], 0.0
+        if j < len(w.pull):
+            result[place] = w.pull[j] - w.ridge[j] * (w.value[j] + direction[j]) - w.dual[j]
+            most = max(most, abs(result[place]))
+    return most
+
+
+@kernel
+def _balance(w: Walk, size: int, tolerance: float, direction: Floats) -> bool:
+    """Give the held rows their duals, and write the Newton step. Returns whether that step is needed."""
+    width, imbalance, step = len(w.pull), np.empty(size), np.empty(size)
+    for j in range(width):
+        direction[j] = 0.0
+    for _ in range(MOST_REFINEMENTS):  # more than one only where the terms are nearly dependent
+        if _imbalance(w, size, direction, imbalance) <= tolerance / 100:
+            break
+        _combine(w.tableau, size, imbalance, step)
+        for place in range(size):
+            kink = w.members[place]
+            if kink < width:
+                direction[kink] += step[place]
+            else:
+                _set_dual(w, kink, w.dual[kink] - step[place])
+    freedom, needed = 0, False
+    for kink in w.members[:size]:
         freedom += 1 if kink < width else -1
-        if kink < width:
-            direction[kink], left = step[place], max(left, abs(w.ridge[kink] * step[place]))
-        else:
-            _set_dual(w, kink, w.dual[kink] - step[place])
-    return left if freedom else 0.0
+        needed |= kink < width and abs(w.ridge[kink] * direction[kink]) > tolerance
+    return needed and freedom > 0
 
 
 @kernel
@@ -267,9 +277,7 @@ def descend(w: Walk, size: int, tolerance: float, most_steps: int) -> tuple[int,
     for _ in range(most_steps):
         if size + 2 > len(w.members):
             break
-        for j in range(len(w.pull)):
-            rate[j] = 0.0
-        newton, freed, slope = _balance(w, size, rate) > tolerance, NONE, 0.0
+        newton, freed, slope = _balance(w, size, tolerance, rate), NONE, 0.0
         if not newton:
             freed, slope = _steepest_edge(w, size, tolerance, rate)
             if freed == NONE:

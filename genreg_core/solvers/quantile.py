@@ -63,7 +63,7 @@ def _found(x: Floats | None) -> Floats:
 
 
 def minimize_check_loss(problem: Problem) -> Floats:
-    """The intercept and slopes, on the original scale, of a best fit that passes through as many rows as it has of them."""
+    """A best fit through as many rows as it has coefficients, on the original scale. The terms must be independent."""
     basis, response = conditioned_basis(problem, rank_of(problem)), _Response(problem)
     start = _approach(basis.terms, response) if len(response.y) > FEW_ROWS else None
     zeros = np.zeros(1 + problem.n_terms)
