@@ -16,6 +16,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ from benchmarks.running import Running, running, survivors
 from dashboard.services import Services, open_services
 from dashboard.settings import Settings
 
-KEYWORDS = {"response": "y", "grid_points": 30}
+KEYWORDS: dict[str, Any] = {"response": "y", "grid_points": 30}
 MOST_ROUNDS = 200
 """Of one client, between two kills."""
 

@@ -11,6 +11,8 @@ from waitress import create_server, wasyncore
 
 from dashboard.addresses import local_url
 from dashboard.app import create_app, load_statistics
+from dashboard.jobs import tasks
+from dashboard.jobs.futures import POLL_SECONDS
 from dashboard.screening import STRANGERS_BODY, screening_channel
 from dashboard.services import open_services
 from dashboard.settings import DEFAULT_PORT, Settings
@@ -75,7 +77,11 @@ class Server:
     def _warm_up(self) -> None:
         """One after the other, which leaves a core to the browser that is loading the first page."""
         load_statistics()
-        self.services.jobs.executor.start()
+        executor = self.services.jobs.executor
+        executor.start()
+        while not self._stopping.wait(POLL_SECONDS):
+            if not executor.preparing:  # Reports run kernels in this process too, and a worker has now cached them.
+                return tasks.warm_up(fully=False)
 
 
 def _listen(settings: Settings, port: int | None) -> socket.socket:

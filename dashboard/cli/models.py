@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from genreg_core.report.report import Report
 
 FORMATS = ("text", "json", "html", "xlsx")
+SCORERS = {".py": "python", ".sql": "sql", ".xlsx": "excel"}
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -64,6 +65,9 @@ class SchemaCommand(click.Command):
 @click.option("--format", "form", type=click.Choice(FORMATS), help="Default: as --output's name ends, or text.")
 @click.option("-o", "--output", type=OUTPUT_FILE, help="Write the report here, not to standard output.")
 @click.option("--save", type=OUTPUT_FILE, metavar="MODEL", help="Save the model, for `genreg predict`.")
+@click.option(
+    "--scoring-code", type=OUTPUT_FILE, help="Save the model as Python (.py), SQL (.sql) or formulas (.xlsx)."
+)
 def fit(
     file: Path,
     spec_file: Path | None,
@@ -72,6 +76,7 @@ def fit(
     form: str | None,
     output: Path | None,
     save: Path | None,
+    scoring_code: Path | None,
     **values: Any,
 ) -> None:
     """Fit a model to FILE and print its report.
@@ -84,7 +89,9 @@ def fit(
     form = form or next((name for name in FORMATS if output and output.suffix.lower() == f".{name}"), "text")
     if form == "xlsx" and not output and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Add --output REPORT.xlsx.")
-    _check_destinations([output, save], [file, spec_file])
+    if scoring_code and scoring_code.suffix.lower() not in SCORERS:
+        raise InputError("End the name after --scoring-code with .py, .sql or .xlsx.")
+    _check_destinations([output, save, scoring_code], [file, spec_file])
     saved_keywords = _read_spec(spec_file) if spec_file else {}
     from genreg_core.first_use import announcing_compilation
 
@@ -100,6 +107,10 @@ def fit(
     if save:
         with _explaining_write(save):
             fitted.save_model(save, solution)
+    if scoring_code:
+        from genreg_core.render.exports import EXPORTS, Occasion
+
+        _deliver(EXPORTS[SCORERS[scoring_code.suffix.lower()]].build(fitted.report(solution), Occasion()), scoring_code)
     _deliver(content, output)
 
 
@@ -117,15 +128,14 @@ def predict(
     Prints its rows and their predictions as CSV.
     """
     from genreg_core.render.csv_text import safe_csv
+    from genreg_core.render.handover import with_scores
 
     _check_destinations([output], [model, file])
     loaded, table = gr.load_model(model), _read_table(file, values)
     for note in table.attrs.get("notes", ()):
         click.echo(f"Note: {note}", err=True)
     scored = loaded.predict(table, intervals=intervals)
-    if not only_predictions:
-        scored = table.rename(columns={name: f"{name} (in file)" for name in scored}).join(scored)
-    _deliver(safe_csv(scored), output)
+    _deliver(safe_csv(scored if only_predictions else with_scores(table, scored)), output)
 
 
 def _read_table(file: Path, values: dict[str, Any]) -> "pd.DataFrame":

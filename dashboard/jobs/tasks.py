@@ -15,13 +15,13 @@ Task = Callable[..., Any]
 
 
 def warm_up(fully: bool = True) -> None:
-    """Short of fully, it prepares only the default kind of fit, which after installing is far quicker."""
+    """Short of fully, it prepares only the default fit and report, which after installing is far quicker."""
     from genreg_core import fitting
 
     if fully:
         fitting.warm_up()
     else:
-        gr.fit(gr.load_example("diabetes"), response="Y")
+        str(gr.fit(gr.load_example("diabetes"), response="Y").report())
 
 
 def fit_table(source: Path, target: Path, progress: Progress, keywords: dict[str, Any]) -> str:

@@ -97,8 +97,13 @@ def scored_rows(solution: Solution) -> pd.DataFrame:
     scores.insert(0, "Set", pd.Categorical.from_codes(sets, pd.Index([*SET_NAMES, "Not used"])))
     if fitted.family.response != "levels" and fitted.family.has_intercept:  # a relative hazard predicts no response
         scores.insert(2, "Residual", _actual(solution) - scores["Predicted"])
-    rows = pd.concat([fitted.table.rename(columns={name: f"{name} (in file)" for name in scores}), scores], axis=1)
+    rows = with_scores(fitted.table, scores)
     return rows.set_axis(pd.RangeIndex(1, 1 + len(rows), name="Row"))
+
+
+def with_scores(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """A table's columns, then its scores. A column named like a score is kept under another name."""
+    return pd.concat([table.rename(columns={name: f"{name} (in file)" for name in scores}), scores], axis=1)
 
 
 def _actual(solution: Solution) -> Floats:

@@ -2,7 +2,9 @@
 
 import re
 from contextlib import closing
+from io import BytesIO
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import pytest
 
@@ -11,6 +13,7 @@ from dashboard.access.guard import LINK_HEADER
 from dashboard.app import create_app
 from dashboard.services import open_services
 from dashboard.settings import Settings
+from genreg_core.render.exports import EXPORTS
 from tests.server.workbench import PRIVATE_CELL, UNUSED_COLUMN, fitted_analysis
 
 CREDENTIALS = {"none", "wrong key", "link", "link with rows", "revoked link", "other analysis", "other fit", "key"}
@@ -56,7 +59,7 @@ ROUTES = {
 }
 ARGUMENTS = {
     "filename": "theme.css",
-    "name": "html",
+    "name": "workbook",
     "path": "anything",
     "package_name": "dash",
     "fingerprinted_path": "html/dash_html_components.min.js",
@@ -116,6 +119,13 @@ def is_refusal(response):
     return response.status_code in (401, 403) or (response.status_code == 404 and "link is not valid" in response.text)
 
 
+def text_of(response):
+    if not response.data.startswith(b"PK"):
+        return response.text
+    with ZipFile(BytesIO(response.data)) as workbook:
+        return "".join(workbook.read(name).decode() for name in workbook.namelist())
+
+
 def test_every_route_is_listed(site):
     rules = site.app.url_map.iter_rules()
     assert {f"{method} {rule}" for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}} == set(ROUTES)
@@ -143,13 +153,15 @@ def test_a_link_reads_its_report_but_no_row_and_changes_nothing(site):
         if "link" in admitted and route.startswith("GET"):
             response = visit.ask(route, "link")
             assert response.status_code == 200
-            assert PRIVATE_CELL not in response.text
-            assert UNUSED_COLUMN not in response.text
+            assert PRIVATE_CELL not in text_of(response)
+            assert UNUSED_COLUMN not in text_of(response)
     assert site.services.store.get(visit.analysis_id) == before
 
 
-def test_rows_need_the_tick(site):
-    assert Visit(**vars(site)).admitted(f"GET {REPORT}/export/html_rows") == {"link with rows", "key"}
+@pytest.mark.parametrize("name", EXPORTS)
+def test_only_the_report_can_be_exported_without_the_tick_for_rows(site, name):
+    admitted = Visit(**vars(site)).admitted(f"GET {REPORT}/export/{name}")
+    assert admitted == (VIEWERS if name in ("html", "workbook") else {"link with rows", "key"})
 
 
 def test_a_carelessly_declared_route_still_admits_no_link(services, app):

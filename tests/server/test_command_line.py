@@ -100,7 +100,8 @@ def test_options_override_a_saved_spec(tmp_path):
 
 def test_the_format_follows_the_outputs_name(tmp_path):
     for name in ("report.html", "report.xlsx"):
-        assert genreg(*FIT, "--output", name).stdout == ""
+        assert genreg(*FIT, "--output", name, "--scoring-code", "score.sql").stdout == ""
+    assert "SELECT" in (tmp_path / "score.sql").read_text()
     assert (tmp_path / "report.html").read_text().lower().startswith("<!doctype html>")
     with zipfile.ZipFile(tmp_path / "report.xlsx") as workbook:
         assert "xl/workbook.xml" in workbook.namelist()
@@ -124,6 +125,7 @@ def test_a_saved_model_scores_a_file():
         ([*FIT, "--folds", "many"], "folds"),
         ([*FIT, "--solution", "999"], "999"),
         ([*FIT, "--section", "Gossip"], "Effect Tests"),
+        ([*FIT, "--scoring-code", "score.r"], ".sql"),
         ([*FIT, "--levels", "g"], "COLUMN=A,B"),
         ([*FIT, "--filters", "{"], "JSON"),
         ([*FIT, "--spec", "trial.csv"], "not valid JSON"),

@@ -144,7 +144,7 @@ def test_the_log_holds_no_key_token_or_data(services, client, stranger, caplog, 
     analysis_id, fit_id = fitted_analysis(services.store)
     link = services.links.create(analysis_id, fit_id, 5)
     monkeypatch.setattr(services.store, "analyses", lambda: {}[PRIVATE_CELL])
-    with caplog.at_level(logging.DEBUG):
+    with caplog.at_level(logging.DEBUG), caplog.at_level(logging.DEBUG, "genreg.requests"):
         stranger.get(f"/shared/{link.token}")
         stranger.get(f"/shared/{link.token}/mistyped")
         stranger.get(f"/?key={services.key.text}")
