@@ -48,6 +48,11 @@
     }
   }
 
+  function isOnScreen(element) {
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  }
+
   class PlotView {
     constructor(payload, host) {
       this.host = host;
@@ -68,6 +73,10 @@
     async #draw() {
       // Waiting for a frame lets the tables paint first, and gives a new element its width.
       await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      // A plot takes longer to draw than all the tables, so one that is off the screen sits out a drag.
+      while (this.host.isDragging() && !this.destroyed && !isOnScreen(this.canvas)) {
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
       if (this.destroyed) return;
       const { figure, terms } = this.payload;
       const chosen = this.host.selection;

@@ -4,13 +4,14 @@
   const { el, button, setText } = GenReg;
 
   const POLL_SECONDS = 0.3;
+  const UNDER_WAY = ["queued", "running"];
 
   class Study {
     constructor(report, name) {
       Object.assign(this, { report, name, routes: report.overview.studies });
       this.element = el("div", { class: "gr-offer" });
       const running = this.routes?.running[name];
-      if (running) this.#watch(async () => ({ id: running, active: true, fraction: 0, stage: "" }));
+      if (running) this.#watch(async () => ({ id: running, state: "running", fraction: 0, stage: "" }));
       else this.#offer();
     }
 
@@ -35,7 +36,7 @@
         let job = await start();
         const address = `${this.routes.jobsUrl}/${job.id}`;
         this.element.append(button("Cancel", "", () => source.send(address, { method: "DELETE" })));
-        while (job.active && !this.report.destroyed) {
+        while (UNDER_WAY.includes(job.state) && !this.report.destroyed) {
           bar.value = job.fraction;
           setText(stage, `${job.stage} · ${Math.floor(100 * job.fraction)}%`);
           job = await source.json(`${address}?wait=${POLL_SECONDS}`);

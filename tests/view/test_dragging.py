@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from genreg_core.render import payloads
+from genreg_core.render import bundle, payloads
 from genreg_core.report import formatting
 
 ORIGINAL = "Parameter Estimates for Original Predictors"
@@ -71,9 +71,10 @@ def test_a_heavy_fit_moves_its_estimates_first_and_shows_nothing_stale(show, dia
 
 
 def test_a_link_outlives_its_server_and_an_exported_file_needs_none(
-    serving, open_page, share, shown_at, diabetes_fit, tmp_path
+    serving, open_page, share, shown_at, diabetes_fit, tmp_path, monkeypatch
 ):
     fit = diabetes_fit
+    monkeypatch.setattr(bundle, "SECONDS_FOR_FOLDED_SECTIONS", 0)
     with serving(tmp_path / "data") as server:
         link = share(server.services, fit, solution=17)
     with serving(tmp_path / "data") as server:
