@@ -74,12 +74,16 @@ def refusal(spec: Spec, keyword: str) -> str | None:
     return None
 
 
-def default_validation(spec: Spec) -> str:
+def default_validation(spec: Spec, wide: bool) -> str:
+    """`wide`: more effects than rows. A greedy search then outruns what a criterion charges."""
     if spec.validation_column:
         return "column"
-    name = METHODS[spec.method].default_validation
-    without_likelihood = VALIDATIONS[name].criterion and FAMILIES[spec.distribution or ""].measure is None
-    return "kfold" if without_likelihood or (name != "none" and (spec.fold_group or spec.fold_time)) else name
+    method = METHODS[spec.method]
+    if not VALIDATIONS[method.default_validation].criterion:
+        return method.default_validation
+    without_likelihood = FAMILIES[spec.distribution or ""].measure is None
+    needs_folds = without_likelihood or spec.fold_group or spec.fold_time or (wide and method.kind == "steps")
+    return "kfold" if needs_folds else method.default_validation
 
 
 def check_names(spec: Spec) -> None:
@@ -172,6 +176,7 @@ def menus(table: pd.DataFrame, keywords: Mapping[str, Any]) -> Menus:
         rows, _ = used_rows(source, spec)
         suggested = suggest_distribution(source, spec, rows)
         faults, event_levels = _response_faults(source, spec, rows)
+    wide = len(keywords.get("effects") or table.columns) > len(table)
     offered: dict[str, list[Choice]] = {}
     for keyword, registry in REGISTRIES.items():
         offered[keyword] = []
@@ -182,7 +187,7 @@ def menus(table: pd.DataFrame, keywords: Mapping[str, Any]) -> Menus:
             offered[keyword].append(Choice(name, entry.label, entry.group, reason))
         chosen = keywords.get(keyword)
         if chosen not in [choice.name for choice in offered[keyword] if choice.reason is None]:
-            chosen = {"distribution": suggested, "method": spec.method}.get(keyword) or default_validation(spec)
+            chosen = {"distribution": suggested, "method": spec.method}.get(keyword) or default_validation(spec, wide)
         spec = spec.model_copy(update={keyword: chosen})
     in_force = (str(spec.distribution), spec.method, str(spec.validation))
     return Menus(

@@ -28,7 +28,9 @@ def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
     spec, effect_notes = with_effects(spec, source)
     rows, row_notes = used_rows(source, spec)
     spec = spec.model_copy(update={"distribution": spec.distribution or suggest_distribution(source, spec, rows)})
-    spec = spec.model_copy(update={"validation": spec.validation or default_validation(spec)})
+    spec = spec.model_copy(
+        update={"validation": spec.validation or default_validation(spec, len(spec.effects or ()) > len(rows))}
+    )
     check_combination(spec)
     family, validation = FAMILIES[spec.distribution or ""], VALIDATIONS[spec.validation or ""]
     levels, sample = read_sample(source, spec, family, rows)

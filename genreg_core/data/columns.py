@@ -1,10 +1,11 @@
 """A table's columns as the model sees them: found by name, and read as numbers or as levels."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,10 @@ Kind = Literal["continuous", "categorical", "ordinal"]
 MOSTLY_NUMBERS = 0.8
 FEWEST_DISTINCT_NUMBERS = 8
 _DIGIT_RUNS = re.compile(r"(\d{1,30})")
+
+
+def except_for(columns: tuple[str, ...], unwanted: Collection[str]) -> tuple[str, ...]:
+    return tuple(filterfalse(unwanted.__contains__, columns)) if unwanted else columns
 
 
 class ColumnFinder:

@@ -10,7 +10,8 @@ from pandas.api import types
 from genreg_core.arrays import Bools, Floats
 from genreg_core.data.columns import Levels, as_levels, as_numbers
 from genreg_core.errors import InputError, quoted
-from genreg_core.numerics.threads import lazy
+from genreg_core.numerics.matrix import WORTH_A_THREAD
+from genreg_core.numerics.threads import free_cores, lazy, summed
 from genreg_core.spec import level_label
 
 
@@ -43,6 +44,7 @@ class Source:
         self.table = table
         self._numbers: dict[str, Floats] = {}
         self._levels: dict[str, Levels] = {}
+        self._last_scan: tuple[Sequence[str], list[str]] = ((), [])
         self._last_block: tuple[Sequence[str], Floats] = ((), np.empty((len(table), 0)))
 
     def __len__(self) -> int:
@@ -96,5 +98,9 @@ class Source:
 
     def not_finite(self, columns: Sequence[str]) -> list[str]:
         """Those of the numeric columns that hold a missing or an infinite value."""
-        totals = np.ones(len(self)) @ self.block(columns)
-        return [columns[i] for i in np.flatnonzero(~np.isfinite(totals)).tolist()]
+        if self._last_scan[0] != columns:
+            block = self.block(columns)
+            parts = np.array_split(block, free_cores() if block.size > WORTH_A_THREAD else 1)
+            totals = summed(lambda part: np.ones(len(part)) @ part, parts)
+            self._last_scan = (columns, [columns[i] for i in np.flatnonzero(~np.isfinite(totals)).tolist()])
+        return self._last_scan[1]

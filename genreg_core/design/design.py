@@ -43,6 +43,8 @@ class Design:
     def _built(self) -> list[int]:
         """The effects that are more than a copy of a column."""
         factors = self.factors
+        if not factors and max(map(len, self.effects), default=1) == 1:
+            return []
         return [i for i, effect in enumerate(self.effects) if len(effect) > 1 or effect[0] in factors]
 
     @lazy

@@ -39,7 +39,7 @@ class Numeric:
 
     def labels(self, in_product: bool) -> list[str]:
         if self.knots:
-            labels = [f"Spline({self.name})[{knot:.6g}]" for knot in self.knots[1:]]
+            labels = [f"Spline({self.name})[{number}]" for number in range(1, len(self.knots))]
         elif in_product and any(self.centres):
             shift = np.format_float_positional(-self.centres[0], 4, fractional=False, sign=True, trim="-")
             shift = f"{-self.centres[0]:+.0f}" if abs(self.centres[0]) >= 1e4 else shift

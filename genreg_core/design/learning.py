@@ -7,7 +7,7 @@ import numpy as np
 
 from genreg_core import limits
 from genreg_core.arrays import Bools, Floats, Ints
-from genreg_core.data.columns import Kind, as_levels, default_kind, is_date
+from genreg_core.data.columns import Kind, as_levels, default_kind, except_for, is_date
 from genreg_core.data.source import Source
 from genreg_core.design.design import Design
 from genreg_core.design.factors import Categorical, Factor, Numeric
@@ -52,19 +52,20 @@ def learn_design(source: Source, spec: Spec, rows: Ints, counts: Floats, trainin
     `counts` says how many observations each used row stands for, and `training_mass` is zero outside training.
     """
     effects, kinds = spec.effects or (), level_kinds(source, spec)
-    products = [effect for effect in effects if len(effect) > 1]
+    products = [effect for effect in effects if len(effect) > 1] if max(map(len, effects)) > 1 else []
     in_products = set(chain.from_iterable(products))
     special = kinds.keys() | source.other_types.keys() | spec.transform.keys() | spec.splines.keys() | in_products
-    columns = Design(effects, {}).columns
+    factors: dict[str, Factor] = {}
+    design = Design(effects, factors)
+    columns = design.columns
     gapped: set[str] = set()
     if spec.missing == "informative":
-        suspects = source.not_finite(tuple(column for column in columns if column not in kinds))
+        suspects = source.not_finite(except_for(columns, kinds))
         gapped = {column for column in suspects if np.isnan(source.numbers(column)[rows]).any()}
     for effect in products:
         if repeated := [column for column in effect if column in kinds and effect.count(column) > 1]:
             raise InputError(f"'{repeated[0]}' has levels, so it cannot be squared. Remove that effect.", "effects")
     training = training_mass > 0
-    factors: dict[str, Factor] = {}
     for column in filter((special | gapped).__contains__, columns):
         if column in kinds:
             factors[column] = _learn_levels(source, spec, column, kinds[column], rows, counts, training)
@@ -78,7 +79,6 @@ def learn_design(source: Source, spec: Spec, rows: Ints, counts: Floats, trainin
             means = np.average(values, axis=0, weights=training_mass[training])
             factor = replace(factor, centres=tuple((means * (np.abs(means) > 1e-14 * np.abs(values).max())).tolist()))
         factors[column] = factor
-    design = Design(effects, factors)
     design.check_size(len(rows))
     return design
 

@@ -76,8 +76,8 @@ _LINKS = {
         "Complementary Log-Log",
         lambda p: np.log(-np.log1p(-p)),
         lambda x: -np.expm1(-np.exp(x)),
-        lambda x: jet.log_complement(-jet.exp(x)),
-        lambda x: -jet.exp(x),
+        lambda x: jet.log_complement(-jet.bounded_exp(x)),
+        lambda x: -jet.bounded_exp(x),
     ),
 }
 

@@ -13,7 +13,7 @@ from genreg_core.numerics import jet
 from genreg_core.numerics.jet import Jet
 from genreg_core.numerics.threads import lazy
 
-BEYOND_EVERY_THRESHOLD = 300.0
+BEYOND_EVERY_THRESHOLD = 1e100
 
 
 class OfLevels(Family):
@@ -67,10 +67,11 @@ class _LogSoftmax(Jet):
         """Each predictor's probability, and the total odds with the shift that kept them finite."""
         odds = np.stack([predictor.value for predictor in self.arguments])
         shift: Any = 0.0
-        if odds.max() > 500:
+        if odds.max() > 80:
             shift = odds.max(axis=0, initial=0)
             odds -= shift
-        total = np.exp(odds, out=odds).sum(axis=0) + np.exp(-shift)
+        total = np.exp(odds, out=odds).sum(axis=0)
+        total += np.exp(-shift, dtype=total.dtype)
         odds *= 1 / total
         return odds, total, shift
 
@@ -80,7 +81,8 @@ class _LogSoftmax(Jet):
         return own - shift - np.log(total)
 
     def slope(self, argument: int) -> Floats:
-        return (self._observed == argument).astype(float) - self._normalized[0][argument]
+        probabilities = self._normalized[0][argument]
+        return (self._observed == argument).astype(probabilities.dtype) - probabilities
 
     def bend(self, argument: int, other: int) -> Floats:
         probabilities = self._normalized[0]

@@ -93,6 +93,18 @@ def _bread_and_meat(local: LocalFit, sandwich: bool) -> tuple[Floats, Floats | N
     return bread, products - np.outer(mean, mean)
 
 
+def _residual_spread(local: LocalFit, residuals: Floats) -> float:
+    """The lesser of the standard deviation and the interquartile range over 1.34, as on the rows repeated by Freq."""
+    sample, order = local.part.sample, np.argsort(residuals)
+    rounding = 1e-12 * np.median(np.abs(local.part.target) + np.abs(local.eta))
+    residuals = np.where(np.abs(residuals) > max(rounding, 1e-12 * np.abs(residuals).mean()), residuals, 0)
+    places = (sample.count - 1) * np.array([[0.25], [0.75]])
+    neighbours = np.searchsorted(np.cumsum(sample.mass[order])[:-1], np.floor(places) + np.array([0.5, 1.5]))
+    low, high = (residuals[order[neighbours]] * np.hstack([1 - places % 1, places % 1])).sum(axis=1)
+    deviation = sample.deviation(residuals) * np.sqrt(sample.count / max(sample.count - 1, 1))
+    return float(min(deviation, (high - low) / 1.34 or np.inf))
+
+
 def _quantile_kernel(local: LocalFit) -> tuple[Floats, Floats]:
     """Powell's sandwich, with a Gaussian kernel and Hall and Sheather's bandwidth."""
     sample, quantile = local.part.sample, local.part.family.shape.quantile
@@ -102,8 +114,7 @@ def _quantile_kernel(local: LocalFit) -> tuple[Floats, Floats]:
     reach = (special.ndtri(0.975) ** 2 * 1.5 * density**2 / (2 * z**2 + 1) / sample.count) ** (1 / 3)
     while reach >= min(quantile, 1 - quantile):
         reach /= 2
-    low, high = np.quantile(residuals, [0.25, 0.75], weights=sample.mass, method="inverted_cdf")
-    spread = min(sample.deviation(residuals), (high - low) / 1.34 or np.inf)
+    spread = _residual_spread(local, residuals)
     width = (special.ndtri(quantile + reach) - special.ndtri(quantile - reach)) * spread
     kernel = np.exp(-((residuals / width) ** 2) / 2) / (width * np.sqrt(2 * np.pi))
     gram = local.basis.terms.gram

@@ -113,7 +113,7 @@ def _separation(fitted: Fitted, terms: Ints, start: Path) -> Unsupported:
     values, vectors = np.linalg.eigh(local.gram)
     usual = scaling.to_original(local.basis.to_scaled((vectors / np.sqrt(np.where(values > 1e-14, values, np.inf))).T))
     usual = (usual**2).sum(axis=0) / (problem.sample.count * np.abs(curvature).mean())
-    inflated = (variance > INFLATED * usual) | covariance.undetermined
+    inflated = (variance > INFLATED * usual) | covariance.undetermined | (not unpenalized.converged)
     found.mask[:, [0, *(1 + unpenalized.path.terms)]] = inflated
     if not inflated.any():
         return found

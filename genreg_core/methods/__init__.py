@@ -19,6 +19,7 @@ from genreg_core.solvers.problem import Problem
 GRID = frozenset({"grid_points", "grid_scale", "min_penalty_fraction", "lambdas"})
 ALONG_A_PATH = frozenset({"force", "early_stopping", "initial_solution"})
 PENALIZED = GRID | ALONG_A_PATH
+NET = PENALIZED | {"adaptive", "heredity"}
 ENSEMBLE = frozenset({"force", "seed", "ensemble_size", "heredity"})
 
 
@@ -31,9 +32,14 @@ def _by_steps(label: str, fit: Callable[[Problem, Request], Path], *controls: st
 
 
 METHODS: dict[str, Method] = {
-    "lasso": Method("Lasso", lasso, "Penalized", "penalized", PENALIZED | {"adaptive", "heredity"}),
+    "lasso": Method("Lasso", lasso, "Penalized", "penalized", NET, lasso_share=lambda spec: 1.0),
     "elastic_net": Method(
-        "Elastic Net", elastic_net, "Penalized", "penalized", PENALIZED | {"adaptive", "elastic_net_alpha", "heredity"}
+        "Elastic Net",
+        elastic_net,
+        "Penalized",
+        "penalized",
+        NET | {"elastic_net_alpha"},
+        lasso_share=lambda spec: spec.elastic_net_alpha,
     ),
     "ridge": Method("Ridge", ridge, "Penalized", "penalized", PENALIZED, selects=False),
     "double_lasso": Method(

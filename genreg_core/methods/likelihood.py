@@ -117,7 +117,7 @@ def maximum_likelihood(problem: Problem, request: Request) -> Path:
         )
     request.progress(0.0, "Maximizing the likelihood")
     fitted = fit_unpenalized(freed(problem, spec), firth=spec.firth)
-    if not fitted.converged and request.like is None:
+    if not (fitted.converged or fitted.separated) and request.like is None:
         raise InputError(
             f"The {problem.family.label} likelihood of '{spec.response}' has no maximum with these effects, usually "
             "because they fit too many rows exactly. Choose the Lasso, fewer effects or another distribution.",

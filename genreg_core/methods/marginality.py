@@ -71,7 +71,7 @@ class HereditaryTracer(Tracer):
             if self.objective.narrow:
                 gradients = self.layout.slopes(self.objective.gradients(x[None]))[0]
             else:
-                gradients = self.objective.collect(part.residuals(solved))[0, :, 1:]
+                gradients = self.objective.terms.collect(part.residuals(solved))[0, :, 1:]
             excess = (np.abs(gradients) - lambdas[1] * penalty.l1).max(axis=0) * (candidates & ~working)
             entrants = np.flatnonzero(excess > self.tolerance)
             parents = self._heredity.needed(self._active(x)) & ~spared

@@ -38,6 +38,8 @@ class Method:
     default_validation: str = "aicc"
     refusal: Callable[[type[Family]], str | None] = lambda family: None
     """Why it cannot fit a family, in one short sentence."""
+    lasso_share: Callable[[Spec], float] | None = None
+    """For a plain elastic net, its alpha, which opens a shortcut for leave-one-out."""
     local: Callable[[Problem, Path], LocalFit] = LocalFit
     """The loss and penalty around one of its solutions."""
 

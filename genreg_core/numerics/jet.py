@@ -208,6 +208,11 @@ def exp(x: Jet) -> Jet:
     return Mapped(x, np.exp, lambda _, node: node.value, lambda _, node: node.value)
 
 
+def bounded_exp(x: Jet) -> Jet:
+    """Never 0 or infinite, so that a factor of zero still cancels it. For where the extremes no longer matter."""
+    return Mapped(x, lambda v: np.exp(np.clip(v, -40, 40)), lambda _, node: node.value, lambda _, node: node.value)
+
+
 def log(x: Jet) -> Jet:
     return Mapped(x, np.log, lambda v, _: 1 / v, lambda _, node: -(node.derivative**2))
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from genreg_core.arrays import Floats, Ints
+from genreg_core.arrays import Bools, Floats, Ints
 from genreg_core.numerics.compiling import kernel
-from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, summed
+from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, lazy, summed
 
 CACHED_CELLS = 100_000
+NEAR_ZERO = 20
 WORTH_A_THREAD = 1_000_000
 Index = slice | Ints
 
@@ -25,6 +26,10 @@ class Matrix(ABC):
     def size(self) -> int:
         """The number of stored cells."""
         return int(self.values.size)
+
+    def _matching(self, array: Floats) -> Floats:
+        """In this matrix's precision, since a mixed product would convert the matrix instead."""
+        return array.astype(self.values.dtype, copy=False)
 
     @abstractmethod
     def rows(self, index: Index) -> "Matrix": ...
@@ -55,10 +60,16 @@ class Matrix(ABC):
     def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
         """The weighted sums of the centred terms, and of their squares."""
 
+    @abstractmethod
+    def rough(self, centre: Floats, factors: Floats) -> tuple["Matrix", Floats]:
+        """A scaled single-precision copy, and what is still to be subtracted from it."""
+
     def origin(self, weights: Floats) -> Floats:
-        """A real row to measure from. Unlike a rounded mean, it leaves a constant column exactly zero."""
-        row = int(np.argmax(weights))
-        return np.array(self.rows(slice(row, row + 1)).dense()[0])
+        """Where to measure from, so that sums of squares do not cancel and a constant column is exactly zero."""
+        heaviest = int(np.argmax(weights))
+        probes = self.rows(np.array([heaviest, *range(0, self.n_rows, 1 + self.n_rows // 8)])).dense()
+        near_zero = (np.abs(probes[0]) <= NEAR_ZERO * np.ptp(probes, axis=0)).all() and np.ptp(weights) == 0
+        return np.zeros(self.n_terms) if near_zero else np.array(probes[0])
 
     def spread(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each term's weighted mean and variance."""
@@ -85,9 +96,10 @@ class Dense(Matrix):
         return self.values
 
     def times(self, coefficients: Floats) -> Floats:
-        return coefficients @ self.values.T
+        return self._matching(coefficients) @ self.values.T
 
     def collect(self, residuals: Floats) -> Floats:
+        residuals = self._matching(residuals)
         if self.size < WORTH_A_THREAD or self.n_terms < self.n_rows:
             return residuals @ self.values
         shares = even_slices(self.n_terms, free_cores())
@@ -96,34 +108,43 @@ class Dense(Matrix):
     def shifted(self, centre: Floats) -> tuple[Matrix, Floats]:
         return Dense(self.values - centre), np.zeros_like(centre)
 
+    def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
+        copy = np.empty(self.values.shape, np.float32, order="F")
+
+        def fill(terms: slice) -> None:
+            np.subtract(self.values[:, terms], centre[terms], out=copy[:, terms])
+            copy[:, terms] *= factors[terms].astype(np.float32)
+
+        list(in_threads(fill, block_slices(self.n_terms, max(CACHED_CELLS // self.n_rows, 8))))
+        return Dense(copy), np.zeros_like(centre)
+
     def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
-        edge = len(border)
-        lowest, highest = weights.min(), weights.max()
+        lowest, highest, centred = weights.min(), weights.max(), centre.any()
+        mixed, equal = lowest < 0 < highest, lowest == highest
+        roots = None if mixed or equal else self._matching(np.sqrt(np.abs(weights)))
+        weighted_border = self._matching(border * (weights if roots is None else np.sign(weights) * roots))
 
         def of_block(rows: slice) -> Floats:
-            values = self.values[rows]
-            block = np.empty_like(values, shape=(len(values), edge + self.n_terms))
-            block[:, :edge] = border[:, rows].T
-            np.subtract(values, centre, out=block[:, edge:])
-            if lowest < 0 < highest:
-                return (block.T * weights[rows]) @ block
-            if lowest != highest:
-                block *= np.sqrt(np.abs(weights[rows]))[:, None]
-            return block.T @ block  # numpy sees the symmetry and does half the work
+            block = self.values[rows] - centre if centred else self.values[rows]
+            if roots is not None:
+                block = np.multiply(block, roots[rows, None], out=block if centred else None)
+            products = np.empty((len(border) + self.n_terms, self.n_terms), block.dtype)
+            left = block.T * self._matching(weights[rows]) if mixed else block.T  # numpy halves a symmetric product
+            np.matmul(left, block, out=products[len(border) :])
+            for edge, side in enumerate(weighted_border):
+                products[edge] = side[rows] @ block
+            return products.astype(float, copy=False)
 
-        total = summed(
-            of_block, block_slices(self.n_rows, max(CACHED_CELLS // (edge + self.n_terms), 3 * self.n_terms))
-        )
-        if lowest == highest:
-            total *= lowest
-        elif highest <= 0:
-            total *= -1
-        return total
+        rows_at_once = max(CACHED_CELLS // (1 + self.n_terms), 3 * self.n_terms)
+        side, inner = np.split(summed(of_block, block_slices(self.n_rows, rows_at_once)), [len(border)])
+        return _bordered((border * weights) @ border.T, side, inner, lowest if equal else -1 if highest <= 0 else 1)
 
     def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
+        centred = centre.any()
+
         def of_block(rows: slice, terms: slice) -> Floats:
-            block = self.values[rows, terms] - centre[terms]
-            return np.stack([weights[rows] @ block, weights[rows] @ np.square(block, out=block)])
+            block = self.values[rows, terms] - centre[terms] if centred else self.values[rows, terms]
+            return np.stack([weights[rows] @ block, weights[rows] @ np.square(block, out=block if centred else None)])
 
         everything = slice(None)
         if self.n_terms > self.n_rows:
@@ -131,6 +152,14 @@ class Dense(Matrix):
             return np.hstack(list(in_threads(lambda terms: of_block(everything, terms), blocks)))
         blocks = block_slices(self.n_rows, CACHED_CELLS // max(1, self.n_terms))
         return summed(lambda rows: of_block(rows, everything), blocks)
+
+
+def _bordered(corner: Floats, side: Floats, inner: Floats, inner_factor: float) -> Floats:
+    edge = len(corner)
+    result = np.empty((edge + len(inner),) * 2)
+    result[:edge, :edge], result[:edge, edge:], result[edge:, :edge] = corner, side, side.T
+    np.multiply(inner, inner_factor, out=result[edge:, edge:])
+    return result
 
 
 class Sparse(Matrix):
@@ -147,33 +176,49 @@ class Sparse(Matrix):
         return self.values.toarray()
 
     def times(self, coefficients: Floats) -> Floats:
-        return np.ascontiguousarray((self.values @ coefficients.T).T)
+        return np.ascontiguousarray((self.values @ self._matching(coefficients).T).T)
 
     def collect(self, residuals: Floats) -> Floats:
-        return (self.values.T @ residuals.T).T
+        return (self.values.T @ self._matching(residuals).T).T
 
-    def shifted(self, centre: Floats) -> tuple[Matrix, Floats]:
-        values = self.values
-        shift = np.where(np.bincount(values.indices, minlength=self.n_terms) == self.n_rows, centre, 0)
-        if not shift.any():
-            return self, centre
-        moved = sparse.csr_array((values.data - shift[values.indices], values.indices, values.indptr), values.shape)
-        return Sparse(moved), centre - shift
+    @lazy
+    def _full(self) -> Bools:
+        return np.bincount(self.values.indices, minlength=self.n_terms) == self.n_rows
+
+    def _with_cells(self, cells: Floats) -> "Sparse":
+        return Sparse(sparse.csr_array((cells, self.values.indices, self.values.indptr), self.values.shape))
+
+    def shifted(self, centre: Floats) -> tuple["Sparse", Floats]:
+        shift = np.where(self._full, centre, 0)
+        return self._with_cells(self.values.data - shift[self.values.indices]) if shift.any() else self, centre - shift
+
+    def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
+        matrix, centre = self.shifted(centre)
+        cells = matrix.values.data * factors[self.values.indices]
+        return self._with_cells(cells.astype(np.float32)), centre * factors
 
     def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
         matrix, centre = self.shifted(centre)
         values = matrix.values
-        pairs = summed(
-            lambda rows: _sparse_pairs(
-                values.indptr, values.indices, values.data, weights, rows.start, rows.stop, self.n_terms
+        pairs, sides = np.split(
+            summed(
+                lambda rows: _sparse_products(
+                    values.indptr[rows.start : rows.stop + 1],
+                    values.indices,
+                    values.data,
+                    weights[rows].copy(),
+                    np.vstack([np.ones(rows.stop - rows.start), border[:, rows]]),
+                    self.n_terms,
+                ),
+                even_slices(self.n_rows, free_cores()),
             ),
-            even_slices(self.n_rows, free_cores()),
+            [self.n_terms],
         )
-        inner = pairs + pairs.T - np.diag(pairs.diagonal())
-        correction = np.outer(matrix.collect(weights[None])[0] - weights.sum() / 2 * centre, centre)
+        diagonal = np.diag_indices(self.n_terms)
+        pairs[diagonal] /= 2
+        pairs -= np.outer(sides[0] - weights.sum() / 2 * centre, centre)
         weighted = border * weights
-        side = matrix.collect(weighted) - np.outer(weighted.sum(axis=1), centre)
-        return np.block([[weighted @ border.T, side], [side.T, inner - correction - correction.T]])
+        return _bordered(weighted @ border.T, sides[1:] - np.outer(weighted.sum(axis=1), centre), pairs + pairs.T, 1)
 
     def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
         matrix, centre = self.shifted(centre)
@@ -182,14 +227,15 @@ class Sparse(Matrix):
 
 
 @kernel
-def _sparse_pairs(
-    starts: Ints, terms: Ints, cells: Floats, weights: Floats, first_row: int, end_row: int, n_terms: int
-) -> Floats:
-    """Weighted products of each row's stored cells, every pair counted once."""
-    pairs = np.zeros((n_terms, n_terms))
-    for row in range(first_row, end_row):
-        for one in range(starts[row], starts[row + 1]):
-            weighted = weights[row] * cells[one]
-            for other in range(one, starts[row + 1]):
-                pairs[terms[one], terms[other]] += weighted * cells[other]
-    return pairs
+def _sparse_products(starts: Ints, terms: Ints, cells: Floats, weights: Floats, border: Floats, n_terms: int) -> Floats:
+    """Weighted products of each row's stored cells, every pair counted once, and below them those with the border."""
+    products = np.zeros((n_terms + len(border), n_terms))
+    for row in range(len(weights)):
+        end = starts[row + 1]
+        for one in range(starts[row], end):
+            weighted, target = weights[row] * cells[one], products[terms[one]]
+            for other in range(one, end):
+                target[np.uint64(terms[np.uint64(other)])] += weighted * cells[np.uint64(other)]
+            for edge in range(len(border)):
+                products[n_terms + edge, terms[one]] += weighted * border[edge, row]
+    return products

@@ -1,11 +1,12 @@
 """Matches a spec's column names to a table, and chooses the effects when the spec leaves them open."""
 
 import re
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from genreg_core.data.columns import ColumnFinder, stray_cells
+from genreg_core.data.columns import ColumnFinder, except_for, stray_cells
 from genreg_core.data.source import Source
 from genreg_core.design.design import Effect, check_term_count
 from genreg_core.design.learning import is_identifier, level_kinds
@@ -54,14 +55,14 @@ def with_effects(spec: Spec, source: Source) -> tuple[Spec, list[Note]]:
     notes: list[Note] = []
     if spec.effects is None:
         roles = set(spec.roles.values())
-        unusable = _unusable_columns(spec, source, tuple(column for column in source.names if column not in roles))
+        candidates = except_for(tuple(source.names), roles)
+        unusable = _unusable_columns(spec, source, candidates)
         for reason in dict.fromkeys(unusable.values()):
             columns = [column for column, own in unusable.items() if own == reason]
             notes.append(Note(f"Left out of the effects, as {reason}: {quoted(columns)}.", private=True))
-        skipped = roles | unusable.keys()
-        spec = spec.model_copy(update={"effects": tuple((name,) for name in source.names if name not in skipped)})
+        spec = spec.model_copy(update={"effects": tuple(zip(except_for(candidates, unusable)))})
     else:
-        used = {column for effect in spec.effects for column in effect}
+        used = set(chain.from_iterable(spec.effects))
         for role in NEVER_EFFECTS:
             if (column := getattr(spec, role)) in used:
                 role_name = role.replace("_", " ").removesuffix(" column")
@@ -80,8 +81,8 @@ def with_effects(spec: Spec, source: Source) -> tuple[Spec, list[Note]]:
 
 def _unusable_columns(spec: Spec, source: Source, columns: tuple[str, ...]) -> dict[str, str]:
     kinds, unusable = level_kinds(source, spec), {}
-    numeric = tuple(column for column in columns if column not in kinds)
-    with_levels = [column for column in columns if column in kinds]
+    numeric = except_for(columns, kinds)
+    with_levels = list(filter(kinds.__contains__, columns))
     n_rows = (
         float(np.nansum(source.numbers(spec.freq or spec.trials or ""))) if spec.freq or spec.trials else len(source)
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genreg_core.arrays import Bools, Ints
-from genreg_core.data.columns import as_numbers, is_date, stray_cells
+from genreg_core.data.columns import as_numbers, except_for, is_date, stray_cells
 from genreg_core.data.source import Source
 from genreg_core.design.learning import level_kinds
 from genreg_core.design.transforms import TRANSFORMS, transformed, transformed_name
@@ -129,7 +129,7 @@ def _role_gaps(source: Source, spec: Spec, wanted: Bools) -> dict[str, Bools]:
 def _predictor_gaps(source: Source, spec: Spec, wanted: Bools) -> dict[str, Bools]:
     kinds = level_kinds(source, spec)
     columns = dict.fromkeys(chain.from_iterable(spec.effects or ()))
-    numeric = tuple(column for column in columns if column not in kinds)
+    numeric = except_for(tuple(columns), kinds)
     suspects = dict.fromkeys(
         [*source.not_finite(numeric), *(c for c in spec.transform if c in columns and c not in kinds)]
     )

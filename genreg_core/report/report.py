@@ -23,7 +23,7 @@ def _applicable(fitted: Fitted) -> list[Section]:
 class Report:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.title = solution, solution.fitted.title
-        self._blocks: dict[tuple[str, object], Sequence[Block]] = {}
+        self._blocks: dict[tuple[str, object, int], Sequence[Block]] = {}
 
     @lazy
     def sections(self) -> list[Section]:
@@ -34,12 +34,13 @@ class Report:
         """A section's content; without `rows`, its coarser form if it has one."""
         section = {section.title: section for section in self.sections}[title]
         build = section.without_rows if section.without_rows and not rows else section.build
-        if (title, build) not in self._blocks:
-            if section.study:
-                run_study(self.solution.fitted, section.study)
+        if section.study:
+            run_study(self.solution.fitted, section.study)
+        key = (title, build, len(self.solution.fitted.studies))  # a finished study adds columns to other tables
+        if key not in self._blocks:
             with computing():
-                self._blocks[title, build] = build(self.solution)
-        return self._blocks[title, build]
+                self._blocks[key] = build(self.solution)
+        return self._blocks[key]
 
     def __iter__(self) -> Iterator[str]:
         return (title for section in self.sections for title in (section.title, *section.other_tables))

@@ -15,7 +15,7 @@ from genreg_core.numerics.compiling import kernel
 DEPENDENT = 1e-13
 NOT_CONVEX = -1e-3
 ALWAYS_REFACTORED = 40
-SIZE, EXTRA_SOLVES, BATCH = range(3)
+SIZE, EXTRA_SOLVES, BATCH, SUBSTITUTED = range(4)
 
 
 class Workspace(NamedTuple):
@@ -35,14 +35,14 @@ class Workspace(NamedTuple):
 class ActiveSet:
     def __init__(self, hessian: Floats, l1: Floats, l2: Floats, bounded: Bools) -> None:
         size = len(hessian)
-        self._workspace = Workspace(
+        self.workspace = Workspace(
             np.ascontiguousarray(hessian),
             l1[:size],
             l2[:size],
             bounded[:size],
             np.empty((size, size)),
             np.zeros(size, np.int64),
-            np.array([0, 0, 4], np.int64),
+            np.array([0, 0, 4, 0], np.int64),
             np.zeros(1),
         )
 
@@ -55,7 +55,7 @@ class ActiveSet:
         solutions[: len(starts)] = starts
         # Fresh copies have the one array type that the kernel was compiled for.
         linear, lambdas, tolerance = (np.array(array, dtype=float, order="C") for array in (linear, lambdas, tolerance))
-        _solve_all(self._workspace, linear, lambdas, tolerance, solutions, len(starts))
+        _solve_all(self.workspace, linear, lambdas, tolerance, solutions, len(starts))
         return solutions
 
 
@@ -74,53 +74,74 @@ def _add_multiple(target: Floats, multiple: float, source: Floats, length: int) 
 
 
 @kernel
-def _forward(factor: Floats, size: int, vector: Floats) -> None:
-    for i in range(size):
+def _forward(factor: Floats, first: int, size: int, vector: Floats) -> None:
+    """Forward substitution, given that the entries before `first` are done."""
+    for i in range(first, size):
         vector[i] = (vector[i] - _dot(factor[i], vector, i)) / factor[i, i]
 
 
 @kernel
-def _solve_factored(factor: Floats, size: int, vector: Floats) -> None:
-    _forward(factor, size, vector)
+def _forward_four(factor: Floats, size: int, vectors: Floats) -> None:
+    """Four substitutions for one reading of the factor, which is too large for the near caches."""
+    a, b, c, d = vectors[0], vectors[1], vectors[2], vectors[3]
+    for i in range(size):
+        row = factor[i]
+        sum_a = sum_b = sum_c = sum_d = 0.0
+        for j in range(i):
+            sum_a += row[j] * a[j]
+            sum_b += row[j] * b[j]
+            sum_c += row[j] * c[j]
+            sum_d += row[j] * d[j]
+        inverse = 1 / row[i]
+        a[i], b[i] = (a[i] - sum_a) * inverse, (b[i] - sum_b) * inverse
+        c[i], d[i] = (c[i] - sum_c) * inverse, (d[i] - sum_d) * inverse
+
+
+@kernel
+def _backward(factor: Floats, size: int, vector: Floats) -> None:
     for i in range(size - 1, -1, -1):
         vector[i] /= factor[i, i]
         _add_multiple(vector, -vector[i], factor[i], i)
 
 
 @kernel
-def _write_row(hessian: Floats, ridge: float, factor: Floats, order: Ints, size: int, entering: int) -> float:
-    """Write the factor's next row, and return the share of the coordinate that the earlier ones leave unexplained."""
-    row, diagonal = factor[size], hessian[entering, entering] + ridge
-    if not diagonal > 0:
-        return 0.0 if diagonal == 0 else -1.0
-    for i in range(size):
-        row[i] = hessian[entering, order[i]]
-    _forward(factor, size, row)
-    pivot = diagonal - _dot(row, row, size)
-    row[size] = math.sqrt(max(pivot, DEPENDENT * diagonal))
-    order[size] = entering
-    return pivot / diagonal
+def _extend(w: Workspace, candidates: Ints, threshold: float) -> Floats:
+    """Append those of which the earlier coordinates leave more than the threshold unexplained; return those shares."""
+    shares, rows, shared = np.empty(len(candidates)), np.empty((4, len(w.order))), 0
+    for number, j in enumerate(candidates):
+        size = w.counts[SIZE]
+        if number % 4 == 0:
+            shared = size if size > ALWAYS_REFACTORED and number + 1 < len(candidates) else 0
+            for slot in range(4 if shared else 0):
+                source = w.hessian[candidates[min(number + slot, len(candidates) - 1)]]
+                for i in range(shared):
+                    rows[slot, i] = source[w.order[i]]
+            _forward_four(w.factor, shared, rows)
+        row, diagonal = w.factor[size], w.hessian[j, j] + w.factored_lambda[0] * w.l2[j]
+        for i in range(size):
+            row[i] = rows[number % 4, i] if i < shared else w.hessian[j, w.order[i]]
+        _forward(w.factor, shared, size, row)
+        pivot = diagonal - _dot(row, row, size)
+        shares[number] = pivot / diagonal if diagonal > 0 else 0.0 if diagonal == 0 else -1.0
+        if shares[number] > threshold and diagonal > 0:
+            row[size], w.order[size] = math.sqrt(max(pivot, DEPENDENT * diagonal)), j
+            w.counts[SIZE] += 1
+    return shares
 
 
-@kernel
-def _try_entry(w: Workspace, entering: int) -> float:
-    return _write_row(w.hessian, w.factored_lambda[0] * w.l2[entering], w.factor, w.order, w.counts[SIZE], entering)
-
-
-@kernel
 def independent_in_order(gram: Floats, threshold: float) -> tuple[Ints, Floats]:
     """The columns that earlier ones do not explain to within the threshold, and their Cholesky factor."""
-    factor, order, size = np.zeros(gram.shape), np.zeros(len(gram), np.int64), 0
-    for column in range(len(gram)):
-        if _write_row(gram, 0.0, factor, order, size, column) > threshold:
-            size += 1
-    return order[:size], factor[:size, :size]
+    nothing = np.zeros(len(gram))
+    w = ActiveSet(gram, nothing, nothing, nothing > 0).workspace
+    _extend(w, np.arange(len(gram), dtype=np.int64), threshold)
+    return w.order[: w.counts[SIZE]], np.tril(w.factor[: w.counts[SIZE], : w.counts[SIZE]])
 
 
 @kernel
 def _remove(w: Workspace, place: int) -> None:
     """Delete a row of the factor, and rotate the later ones back to triangular."""
     size = w.counts[SIZE] = w.counts[SIZE] - 1
+    w.counts[SUBSTITUTED] = min(w.counts[SUBSTITUTED], place)
     cosines, sines = np.empty(size), np.empty(size)
     for i in range(place, size):
         row, old = w.factor[i], w.factor[i + 1]
@@ -147,36 +168,54 @@ def _match_support(w: Workspace, x: Floats, level: float, afresh: bool) -> bool:
             _remove(w, place)
         else:
             present[w.order[place]] = True
-    for j in np.concatenate((former, np.arange(len(x)))):
+    wanted, count = np.empty(len(x), np.int64), 0
+    for number in range(len(former) + len(x)):
+        j = former[number] if number < len(former) else number - len(former)
         if x[j] != 0 and not present[j]:
-            share = _try_entry(w, j)
-            if not share > NOT_CONVEX:
-                return False
-            if share > DEPENDENT:
-                w.counts[SIZE] += 1
-                present[j] = True
-            else:
-                x[j] = 0
+            wanted[count], present[j] = j, True
+            count += 1
+    w.counts[SUBSTITUTED] = 0
+    for number, share in enumerate(_extend(w, wanted[:count], DEPENDENT)):
+        if not share > NOT_CONVEX:
+            return False
+        if share <= DEPENDENT:
+            x[wanted[number]] = 0
     return True
 
 
 @kernel
-def _solve_active(w: Workspace, level: float, vector: Floats) -> None:
-    """Solve on the active coordinates. A factor from a nearby lambda preconditions conjugate gradients."""
+def _solve_active(
+    w: Workspace, level: float, x: Floats, tolerance: Floats, vector: Floats, substituted: Floats
+) -> None:
+    """Solve on the active coordinates. A factor from a nearby lambda preconditions conjugate gradients from x."""
     size, gap = w.counts[SIZE], level - w.factored_lambda[0]
     if gap == 0:
-        _solve_factored(w.factor, size, vector)
+        known = w.counts[SUBSTITUTED]  # entries and exits leave the leading part of the last substitution valid
+        for i in range(known, size):
+            substituted[i] = vector[i]
+        _forward(w.factor, known, size, substituted)
+        w.counts[SUBSTITUTED] = size
+        for i in range(size):
+            vector[i] = substituted[i]
+        _backward(w.factor, size, vector)
         return
     residual, step = vector[:size].copy(), np.empty(size)
     direction, factored_image, image = np.zeros(size), np.zeros(size), np.empty(size)
-    vector[:size] = 0
-    goal, previous = 1e-26 * _dot(residual, residual, size), np.inf
+    for i in range(size):
+        j = w.order[i]
+        vector[i] = x[j]
+        residual[i] -= _dot(w.hessian[j], x, len(x)) + level * w.l2[j] * x[j]
+    previous = np.inf
     for iteration in range(100):
-        if not _dot(residual, residual, size) > goal:
+        worst = 0.0
+        for i in range(size):
+            worst = max(worst, abs(residual[i]) / tolerance[w.order[i]])
+        if not worst > 0.5:
             break
         for i in range(size):
             step[i] = residual[i]
-        _solve_factored(w.factor, size, step)
+        _forward(w.factor, 0, size, step)
+        _backward(w.factor, size, step)
         energy = _dot(residual, step, size)
         for i in range(size):
             direction[i] = step[i] + energy / previous * direction[i]
@@ -185,7 +224,7 @@ def _solve_active(w: Workspace, level: float, vector: Floats) -> None:
         length, previous = energy / _dot(direction, image, size), energy
         _add_multiple(vector, length, direction, size)
         _add_multiple(residual, -length, image, size)
-        w.counts[EXTRA_SOLVES] += iteration > 3
+        w.counts[EXTRA_SOLVES] += iteration > 2
 
 
 @kernel
@@ -225,27 +264,25 @@ def _violations(w: Workspace, linear: Floats, level: float, x: Floats, pull: Flo
 
 
 @kernel
-def _worst(excess: Floats, pull: Floats, tolerance: Floats, barred: Bools) -> int:
-    """The worst violator, or -1. Of two that differ only by rounding, the earlier term wins."""
-    worst, record = -1, 0.0
+def _worst(excess: Floats, pull: Floats, tolerance: Floats, barred: Bools, most: int) -> Ints:
+    """The worst violators, in order. Of two that differ only by rounding, the earlier term wins."""
+    found, count = np.empty(len(excess), np.int64), 0
     for j in range(len(excess)):
-        if excess[j] > record and excess[j] > tolerance[j] and not barred[j]:
-            worst, record = j, excess[j] + 1e-12 * abs(pull[j])
-    return worst
+        if excess[j] > tolerance[j] and not barred[j]:
+            place = count
+            while place > 0 and excess[j] > excess[found[place - 1]] + 1e-12 * abs(pull[j]):
+                found[place] = found[place - 1]
+                place -= 1
+            found[place], count = j, min(count + 1, most)
+    return found[:count]
 
 
 @kernel
-def _solve_one(w: Workspace, linear: Floats, level: float, tolerance: Floats, x: Floats) -> bool:
-    total, size, factored = len(x), w.counts[SIZE], w.factored_lambda[0]
-    if not w.l2.any():
-        w.factored_lambda[0] = factored = level
-    far = not factored / 3 < level < 3 * factored
-    if not _match_support(
-        w, x, level, level != factored and (far or size < ALWAYS_REFACTORED or 6 * w.counts[EXTRA_SOLVES] > size)
-    ):
-        return False
+def _search(w: Workspace, linear: Floats, level: float, ridge_level: float, tolerance: Floats, x: Floats) -> bool:
+    """Add and drop coordinates until x is optimal. The factor must already cover its support."""
+    total, w.counts[SUBSTITUTED] = len(x), 0
     sign, target, pull, excess = np.zeros(total), np.empty(total), np.empty(total), np.empty(total)
-    barred = np.zeros(total, np.bool_)
+    barred, substituted = np.zeros(total, np.bool_), np.empty(total)
     for j in range(total):
         if level * w.l1[j] > 0 or w.bounded[j]:
             sign[j] = np.sign(x[j])
@@ -254,7 +291,7 @@ def _solve_one(w: Workspace, linear: Floats, level: float, tolerance: Floats, x:
         for place in range(w.counts[SIZE]):
             j = w.order[place]
             target[place] = linear[j] - level * w.l1[j] * sign[j]
-        _solve_active(w, level, target)
+        _solve_active(w, ridge_level, x, tolerance, target, substituted)
         before = x.copy() if swapping else x
         reach = _advance(w, x, sign, target)
         if lone_entrant >= 0 and (reach == 0 or (swapping and reach > 1)):
@@ -262,7 +299,7 @@ def _solve_one(w: Workspace, linear: Floats, level: float, tolerance: Floats, x:
             for j in range(total):
                 x[j] = before[j]
         # A dependent entrant has a made-up pivot, which sends it along the flat direction until another one leaves.
-        if swapping and not _match_support(w, x, level, True):
+        if swapping and not _match_support(w, x, ridge_level, True):
             return False
         lone_entrant, swapping = -1, False
         if reach <= 1:
@@ -270,26 +307,38 @@ def _solve_one(w: Workspace, linear: Floats, level: float, tolerance: Floats, x:
                 w.counts[BATCH] = max(1, w.counts[BATCH] // 2)
             continue
         _violations(w, linear, level, x, pull, excess)
-        entered = 0
-        while entered < w.counts[BATCH] and not swapping:
-            j = _worst(excess, pull, tolerance, barred)
-            if j < 0:
-                break
-            excess[j] = 0
-            share = _try_entry(w, j)
+        size, entrants = w.counts[SIZE], _worst(excess, pull, tolerance, barred, w.counts[BATCH])
+        if not len(entrants):
+            return math.isfinite(x.sum())
+        for share in _extend(w, entrants, DEPENDENT):
             if not share > NOT_CONVEX:
                 return False
-            if (share <= DEPENDENT and entered > 0) or w.hessian[j, j] + w.l2[j] == 0:
-                continue
+        if w.counts[SIZE] == size:
+            _extend(w, entrants[:1], NOT_CONVEX)
+            swapping = w.counts[SIZE] > size
+            barred[entrants[0]] = not swapping
+        entered = w.counts[SIZE] - size
+        for j in w.order[size : size + entered]:
             sign[j] = np.sign(pull[j]) if level * w.l1[j] > 0 or w.bounded[j] else 0.0
-            lone_entrant, swapping = (j if entered == 0 else -1), share <= DEPENDENT
-            w.counts[SIZE] += 1
-            entered += 1
-        if entered == 0:
-            return math.isfinite(x.sum())
-        if entered == w.counts[BATCH]:
+            lone_entrant = j if entered == 1 else -1
+        if entered == w.counts[BATCH] < total:
             w.counts[BATCH] += 1 + entered // 2
     return False
+
+
+@kernel
+def _solve_one(w: Workspace, linear: Floats, level: float, tolerance: Floats, x: Floats) -> bool:
+    if not w.l2.any():
+        w.factored_lambda[0] = level
+    size, factored = w.counts[SIZE], w.factored_lambda[0]
+    outdated = size < ALWAYS_REFACTORED or 6 * w.counts[EXTRA_SOLVES] > size or not factored / 3 < level < 3 * factored
+    if not _match_support(w, x, level, outdated and level != factored):
+        return False
+    factored = w.factored_lambda[0]
+    # The factor's own ridge, with the difference frozen at x, finds nearly the right active set by direct solves.
+    if factored != level and not _search(w, linear - (level - factored) * w.l2 * x, level, factored, tolerance, x):
+        return False
+    return _search(w, linear, level, level, tolerance, x)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A family's mean negative log-likelihood as a function of the scaled coefficients and the other parameters."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -16,6 +17,7 @@ from genreg_core.numerics.threads import block_slices, even_slices, free_cores, 
 from genreg_core.solvers.terms import Layout, ScaledTerms
 
 BLOCK_ROWS = 4096
+WORTH_A_ROUGH_COPY = 300_000
 SPARSE_BLOCK_ROWS = 16_384
 
 
@@ -39,6 +41,14 @@ class Loss:
 
     def columns(self, terms: Ints) -> "Loss":
         return Loss(self.terms.columns(terms), self.family, self.sample, self._base)
+
+    def rough(self) -> "Loss | None":
+        """The same loss in single precision, twice as fast, where the table is large and nothing in it cancels."""
+        tall = len(self.sample) > BLOCK_ROWS / 2 and self.terms.matrix.size > WORTH_A_ROUGH_COPY
+        if not tall or self.layout.parameters or not self.family.separable or self._base is not None:
+            return None
+        arrays = {name: held.astype(np.float32) for name, held in vars(self.sample).items() if held is not None}
+        return Loss(self.terms.rough(), self.family, replace(self.sample, **arrays), total_mass=self._total_mass)
 
     @lazy
     def _blocks(self) -> list["Loss"]:

@@ -8,13 +8,18 @@ join the window by extrapolating what the Hessian fails to explain, which varies
 import numpy as np
 
 from genreg_core.arrays import Floats, Ints
+from genreg_core.numerics.threads import lazy
 from genreg_core.progress import Progress
 from genreg_core.solvers.loss import Loss
 from genreg_core.solvers.penalty import Penalty
 from genreg_core.solvers.rescue import solve_safely, tolerances
 
-WIDEST_STRIDE = 8
+FIRST_STRIDE = 6
+WIDEST_STRIDE = 12
 MOST_PASSES = 12
+REMEMBERED = 4
+SURE = 0.7
+"""A step expected to leave less than this share of the tolerance is not tested again in single precision."""
 
 
 class LocalModel:
@@ -59,45 +64,66 @@ class LocalModel:
 
 
 class March:
-    """Row 0 of every array is the known solution that the march starts from."""
+    """Row 0 of every array is the known solution that the march starts from.
+
+    A large table is first marched in single precision. Every solution is then tested, and mended, in double.
+    """
 
     def __init__(self, loss: Loss, penalty: Penalty, lambdas: Floats, start: Floats, slope_tolerance: float) -> None:
-        self.loss, self.penalty, self.lambdas, self.slope_tolerance = loss, penalty, lambdas, slope_tolerance
+        self.exact, self.penalty, self.lambdas, self.slope_tolerance = loss, penalty, lambdas, slope_tolerance
+        self.steering = self.loss = loss.rough() or loss
         shape = (len(lambdas), loss.layout.size)
-        self.trial, self.x, self.gradient, self.residual = (np.zeros(shape) for _ in range(4))
+        self.trial = np.zeros(shape)
+        self.x, self.gradient, self.residual = (np.zeros((REMEMBERED, *shape)) for _ in range(3))
+        """Each row's last few trials, the newest first."""
         self.error, self.passes = np.zeros(len(lambdas)), np.zeros(len(lambdas), int)
-        self.entered, self.stride, self.wasted_passes = 1, 2, 0
+        self.entered, self.stride, self.wasted_passes, self.contraction = 1, FIRST_STRIDE, 0, 1.0
         self._accept(0, start)
 
     def run(self, progress: Progress) -> Floats:
         """The solutions after the start; fewer than asked for if one cannot be found."""
+        furthest = 0
         while True:
             unfinished = np.flatnonzero(self.error[: self.entered] > 1)
-            done = unfinished[0] if unfinished.size else self.entered
-            progress(done / len(self.lambdas), "Solving the path")
+            done = int(unfinished[0]) if unfinished.size else self.entered
+            furthest = max(furthest, done)
+            progress(furthest / len(self.lambdas), "Solving the path")
             if done == len(self.lambdas):
-                return self.x[1:]
-            window = np.concatenate([unfinished, self._admit(len(unfinished))])
-            failed = self._correct(window)
-            if failed == done:
-                x = solve_safely(self.loss, self.penalty, self.lambdas[done], self.x[done - 1], self.slope_tolerance)
+                if self.loss is self.exact:
+                    return self.trial[1:]
+                self._start_testing()
+            elif self._correct(np.concatenate([unfinished, self._admit(len(unfinished))])) == done:
+                if self.steering is not self.exact:  # perhaps rounding was to blame
+                    self.steering = self.exact
+                    self._refresh(done - 1)
+                    self._start_testing()
+                    continue
+                x = solve_safely(
+                    self.exact, self.penalty, self.lambdas[done], self.trial[done - 1], self.slope_tolerance
+                )
                 if x is None:
-                    return self.x[1:done]
+                    return self.trial[1:done]
                 self._accept(done, x)
 
+    def _start_testing(self) -> None:
+        if self.loss is not self.exact:
+            self.loss, self.error[1:], self.passes[1:] = self.exact, np.inf, 0
+
     def _accept(self, row: int, x: Floats) -> None:
-        self.x[row], self.gradient[row], self.error[row] = x, self._gradients(x[None])[0], 0
-        self.entered = row + 1
+        self.trial[row] = self.x[0, row] = x
+        self.gradient[0, row], self.error[row], self.entered = self._gradients(x[None])[0], 0, row + 1
         self._refresh(row)
 
     def _refresh(self, row: int) -> None:
-        self.model = LocalModel(self.loss, self.penalty, self.x[row], self.gradient[row], self.slope_tolerance)
+        self.model = LocalModel(
+            self.steering, self.penalty, self.x[0, row], self.gradient[0, row], self.slope_tolerance
+        )
         self.wasted_passes = 0
 
     def _gradients(self, x: Floats) -> Floats:
         return self.loss.gradients(x) * self.loss.phi(x)[:, None]
 
-    @property
+    @lazy
     def _hessian_price(self) -> float:
         """A new Hessian and its factor, in passes for one solution; from rough costs in nanoseconds."""
         n_rows, layout = len(self.loss.sample), self.loss.layout
@@ -111,10 +137,11 @@ class March:
         count = min(self.stride, 4 * self.stride - in_flight, len(self.lambdas) - self.entered)
         new = np.arange(self.entered, self.entered + max(count, 0))
         if new.size:
-            known = np.unique(np.maximum(self.entered - 1 - self.stride * np.arange(3), 0))
+            last = self.entered - 1
+            known = np.array(sorted({max(last - steps * self.stride, 0) for steps in range(3)}))
             weights = _lagrange_weights(np.sqrt(self.lambdas[known]), np.sqrt(self.lambdas[new]))
-            remainders = weights @ self.model.remainders(self.x[known], self.gradient[known])
-            self.trial[new] = self.model.solve(remainders, self.lambdas[new], self.x[known[-1:]])
+            remainders = weights @ self.model.remainders(self.x[0, known], self.gradient[0, known])
+            self.trial[new] = self.model.solve(remainders, self.lambdas[new], self.trial[None, last])
             self.error[new], self.passes[new] = np.inf, 0
             self.entered += new.size
         return new
@@ -124,36 +151,47 @@ class March:
         x = self.trial[window]
         gradient = self._gradients(x)
         residual = self.penalty.residuals(x, gradient, self.lambdas[window]) / self.model.tolerance
-        error = np.abs(residual).max(axis=1)
+        error, before = np.abs(residual).max(axis=1), self.error[window]
         self.passes[window] += 1
-        passes = self.passes[window]
-        astray = ~(error <= 1) & (~(error < 2 * self.error[window]) | (passes > MOST_PASSES))
+        astray = ~(error <= 1) & (~(error < 3 * before) | (self.passes[window] > MOST_PASSES))
         failed = int(window[astray][0]) if astray.any() else None
-
-        # A secant step: move along the line through the last two trials to where the residual is least.
-        change = residual - self.residual[window]
-        reach = np.einsum("ij,ij->i", residual, change) / np.einsum("ij,ij->i", change, change)
-        reach = np.where((passes > 1) & (np.abs(reach) < 5), reach, 0)[:, None]
-        mixed_x = x - reach * (x - self.x[window])
-        mixed_gradient = gradient - reach * (gradient - self.gradient[window])
-
-        sound = window < (self.entered if failed is None else failed)
-        for stored, new in ((self.x, x), (self.gradient, gradient), (self.residual, residual), (self.error, error)):
-            stored[window[sound]] = new[sound]
-        going_on = sound & (error > 1)
-        self.wasted_passes += int((passes[going_on] >= 2).sum())
-        if failed is not None:
-            self.entered, self.stride = failed, max(1, self.stride // 2)
-            if failed == window[0]:
-                return failed
+        if failed is None:
+            steady = self.passes[window].max() <= 4
+            self.stride = min(self.stride + 1, WIDEST_STRIDE) if steady else max(1, self.stride - 1)
         else:
-            self.stride = min(self.stride + 1, WIDEST_STRIDE) if passes.max() <= 4 else max(1, self.stride - 1)
-        if failed is not None or self.wasted_passes > self._hessian_price:
-            self._refresh(self.entered - 1)
-        if going_on.any():
-            remainders = self.model.remainders(mixed_x[going_on], mixed_gradient[going_on])
-            self.trial[window[going_on]] = self.model.solve(remainders, self.lambdas[window[going_on]], x[going_on])
+            self.entered, self.stride = failed, max(1, self.stride // 2)
+        sound = int(np.searchsorted(window, self.entered))
+        window, error, before = window[:sound], error[:sound], before[:sound]
+        for stored, new in ((self.x, x), (self.gradient, gradient), (self.residual, residual)):
+            stored[1:, window] = stored[:-1, window]
+            stored[0, window] = new[:sound]
+        self.error[window] = error
+        if (measured := np.isfinite(before)).any():
+            self.contraction = float((error / before)[measured].max())
+        if (going_on := window[error > 1]).size:
+            self.wasted_passes += int((self.passes[going_on] >= 2).sum())
+            if failed is not None or self.wasted_passes > self._hessian_price:
+                self._refresh(going_on[-1])
+            self._step(going_on)
         return failed
+
+    def _step(self, rows: Ints) -> None:
+        """From the blend of each row's recent trials whose residual is least (Anderson acceleration)."""
+        x, gradient = self.x[0, rows], self.gradient[0, rows]
+        depth = min(int(self.passes[rows].max()), REMEMBERED)
+        if depth > 1:
+            usable = (np.arange(1, depth) < self.passes[rows, None])[:, :, None]
+            changes = (self.residual[0, rows] - self.residual[1:depth, rows]).swapaxes(0, 1) * usable
+            products = changes @ changes.swapaxes(1, 2)
+            products += np.eye(depth - 1) * (1e-8 * products + 1e-30)
+            shares = np.linalg.solve(products, changes @ self.residual[0, rows, :, None]).T[0, :, :, None]
+            shares *= np.abs(shares).sum(axis=0) < 10
+            x = x - (shares * (x - self.x[1:depth, rows])).sum(axis=0)
+            gradient = gradient - (shares * (gradient - self.gradient[1:depth, rows])).sum(axis=0)
+        self.trial[rows] = self.model.solve(self.model.remainders(x, gradient), self.lambdas[rows], self.x[0, rows])
+        if self.loss is not self.exact:  # a step that will surely do need not be tested twice
+            sure = (self.error[rows] * self.contraction < SURE) & np.isfinite(self.trial[rows]).all(axis=1)
+            self.error[rows[sure]] = 0
 
 
 def _lagrange_weights(known: Floats, wanted: Floats) -> Floats:

@@ -14,6 +14,7 @@ from genreg_core.solvers.penalty import ElasticNet, Penalty
 MOST_STEPS = 200
 SETTLED = 1e-11
 STILL_MOVING = 1e-2
+RUNAWAY = 200
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Maximum:
     x: Floats
     converged: bool
     diverging: bool
-    """The likelihood has levelled off while some estimates still grow: the data are separated."""
+    """Some estimates grow without limit: the data are separated."""
     history: tuple[float, ...]
     """The mean negative log-likelihood after each step."""
 
@@ -87,4 +88,6 @@ def maximize(loss: Loss, start: Floats | None = None) -> Maximum:
             moving = np.abs(loss.terms.times(loss.layout.coefficients(step))).max() > STILL_MOVING * unit
             if not moving or settled == 2:
                 return Maximum(x, True, bool(moving), tuple(history))
-    return Maximum(x, False, False, tuple(history))
+    # Some likelihoods leave the range of floating point before they level off.
+    runaway = not loss.layout.has_scale and np.ptp(loss.terms.times(loss.layout.coefficients(x))) > RUNAWAY
+    return Maximum(x, False, bool(runaway), tuple(history))

@@ -32,9 +32,10 @@ class Objective(Protocol):
     def gradients(self, x: Floats) -> Floats: ...
 
     def residuals(self, x: Floats) -> Floats:
-        """Solutions x predictors x rows, which `collect` turns into gradients for any term."""
+        """Solutions x predictors x rows, which any terms can `collect` into their gradients."""
 
-    def collect(self, residuals: Floats) -> Floats: ...
+    @property
+    def terms(self) -> ScaledTerms: ...
 
     def solve(self, penalty: Penalty, lambdas: Floats, start: Floats, tolerance: float, progress: Progress) -> Floats:
         """The solutions at lambdas[1:], from the one at lambdas[0]; fewer if one cannot be found."""
@@ -72,8 +73,9 @@ class SquaredError:
         mass = self._problem.sample.mass
         return ((self._problem.terms.times(x) - self._problem.target) * (mass / mass.sum()))[:, None]
 
-    def collect(self, residuals: Floats) -> Floats:
-        return self._problem.terms.collect(residuals)
+    @property
+    def terms(self) -> ScaledTerms:
+        return self._problem.terms
 
     def solve(self, penalty: Penalty, lambdas: Floats, start: Floats, tolerance: float, progress: Progress) -> Floats:
         gram, products = self.equations
@@ -112,8 +114,9 @@ class Likelihood:
     def residuals(self, x: Floats) -> Floats:
         return self.loss.residuals(x)
 
-    def collect(self, residuals: Floats) -> Floats:
-        return self.loss.terms.collect(residuals)
+    @property
+    def terms(self) -> ScaledTerms:
+        return self.loss.terms
 
     def solve(self, penalty: Penalty, lambdas: Floats, start: Floats, tolerance: float, progress: Progress) -> Floats:
         return March(self.loss, penalty, lambdas, start, tolerance).run(progress)

@@ -51,12 +51,16 @@ class ElasticNet:
     def _vectors(self) -> tuple[Floats, Floats]:
         return self.layout.spread(self.l1), self.layout.spread(self.l2)
 
+    @lazy
+    def _inverse_l1(self) -> Floats:
+        return np.divide(1, self.l1, out=np.zeros_like(self.l1), where=self.l1 > 0)
+
     def restricted(self, terms: Ints, layout: Layout) -> "ElasticNet":
         return ElasticNet(layout, self.l1[:, terms], self.l2[:, terms])
 
     def entry_levels(self, slope_gradients: Floats) -> Floats:
         levels = np.abs(slope_gradients)
-        levels *= np.divide(1, self.l1, out=np.zeros_like(self.l1), where=self.l1 > 0)
+        levels *= self._inverse_l1.astype(levels.dtype)
         return levels.max(axis=-2) if self.layout.n_predictors > 1 else levels[..., 0, :]
 
     def value(self, x: Floats) -> float:

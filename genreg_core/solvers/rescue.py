@@ -22,7 +22,8 @@ def tolerances(layout: Layout, hessian: Floats, x: Floats, phi: float, slope_tol
     coefficients = curvature[: layout.n_coefficients]
     typical = float(coefficients[coefficients > 0].mean()) if (coefficients > 0).any() else 1.0
     # With strong signal the stated tolerance would be large beside the standard errors, so those bound it too.
-    tolerance = max(min(slope_tolerance, 1e-5 * np.sqrt(phi * typical)), 2e-15 * typical * np.abs(x).max(), 1e-300)
+    rounding = 2e-15 * typical * np.abs(layout.coefficients(x)).max()
+    tolerance = max(min(slope_tolerance, 1e-5 * np.sqrt(phi * typical)), rounding, 1e-300)
     result = np.full(layout.size, tolerance)
     result[layout.n_coefficients :] *= np.sqrt(np.maximum(curvature[layout.n_coefficients :], 1e-6 * phi) / typical)
     return result

@@ -74,6 +74,11 @@ class ScaledTerms:
     def columns(self, index: Index) -> "ScaledTerms":
         return ScaledTerms(self.matrix.columns(index), self.scaling.columns(index))
 
+    def rough(self) -> "ScaledTerms":
+        """A single-precision copy."""
+        matrix, centre = self.matrix.rough(self.scaling.centre, self.scaling.inverse_scale)
+        return ScaledTerms(matrix, Scaling(centre, 1.0 * self.scaling.varying, self.scaling.intercept))
+
     def dense(self) -> Floats:
         """Rows x (1 + terms)."""
         result = np.empty((self.matrix.n_rows, 1 + self.matrix.n_terms))
@@ -87,7 +92,7 @@ class ScaledTerms:
         flat = scaled.reshape(-1, scaled.shape[-1])
         slopes = flat[:, 1:] * self.scaling.inverse_scale
         result = self.matrix.times(slopes)
-        result += (flat[:, 0] * self.scaling.intercept - slopes @ self.scaling.centre)[:, None]
+        result += (flat[:, 0] * self.scaling.intercept - slopes @ self.scaling.centre).astype(result.dtype)[:, None]
         return result.reshape(*scaled.shape[:-1], -1)
 
     def collect(self, residuals: Floats) -> Floats:
@@ -99,6 +104,14 @@ class ScaledTerms:
         np.multiply(
             self.matrix.collect(flat) - totals * self.scaling.centre, self.scaling.inverse_scale, out=result[:, 1:]
         )
+        return result.reshape(*residuals.shape[:-1], -1)
+
+    def slope_products(self, residuals: Floats) -> Floats:
+        """`collect` without the intercept, for a rough copy, whose cells are scaled already."""
+        flat = residuals.reshape(-1, residuals.shape[-1])
+        result = self.matrix.collect(flat)
+        if self.scaling.centre.any():
+            result -= np.outer(flat.sum(axis=1), self.scaling.centre)
         return result.reshape(*residuals.shape[:-1], -1)
 
     def gram(self, weights: Floats) -> Floats:

@@ -17,6 +17,8 @@ from genreg_core.solvers.terms import Layout
 
 RUN_LENGTH = 12
 FEWEST_CANDIDATES = 100
+CANDIDATES_PER_ACTIVE = 0.8
+ROUGH_ERROR = 2e-5
 SAFETY = 0.8
 
 
@@ -62,7 +64,7 @@ class Tracer:
         if objective.narrow:
             self.null_gradient = self.layout.slopes(objective.gradients(self.null[None]))[0]
         else:
-            self.null_gradient = objective.collect(base.residuals(fitted[None]))[0, :, 1:]
+            self.null_gradient = objective.terms.collect(base.residuals(fitted[None]))[0, :, 1:]
         rounding = 1e-6 * np.abs(self.layout.slopes(self.null)).max(initial=0)
         self._gradient_size = max(np.abs(self.null_gradient).max(), rounding, 1e-300)
         self.tolerance = SAFETY * objective.precision * self._gradient_size
@@ -87,24 +89,20 @@ class Tracer:
 
     def _screened_runs(self, penalty: Penalty, lambdas: Floats, progress: Progress) -> list[tuple[Ints, Floats]]:
         runs, done, x = [], 0, self.null
-        levels, kept = penalty.entry_levels(self.null_gradient), self._forced
+        # How strongly each term wants to enter, as a share of the current lambda.
+        urge, kept = penalty.entry_levels(self.null_gradient) / lambdas[0], self._forced
+        rough = self.objective.terms.rough()
         while done < len(lambdas) - 1:
             run = lambdas[done : done + 1 + RUN_LENGTH]
-            terms = _working_set(levels, kept, run)
+            terms = _working_set(urge, kept, run[-1] / run[0])
             part, positions = self.objective.restricted(terms), self.layout.positions(terms)
             watch = portion(progress, done / len(lambdas), (done + len(run)) / len(lambdas))
             solutions = part.solve(penalty.restricted(terms, part.layout), run, x[positions], self.tolerance, watch)
             if not len(solutions):
                 break
-            gradients = self.objective.collect(part.residuals(solutions))[..., 1:]
-            all_levels = penalty.entry_levels(gradients)
-            levels_inside = all_levels[:, terms]
-            all_levels[:, terms] = 0
-            slack = self.tolerance * lambdas[0] / self._gradient_size / 2
-            n_sound = int(
-                np.logical_and.accumulate(all_levels.max(axis=1) <= run[1 : 1 + len(solutions)] + slack).sum()
-            )
-            all_levels[:, terms] = levels_inside
+            solved_at, residuals = run[1 : 1 + len(solutions)], part.residuals(solutions)
+            levels = penalty.entry_levels(rough.slope_products(residuals))
+            n_sound = self._count_sound(penalty, levels, terms, residuals, solved_at, lambdas[0])
             if n_sound:
                 runs.append((terms, solutions[:n_sound]))
                 x = np.zeros(self.layout.size)
@@ -117,15 +115,32 @@ class Tracer:
                 kept[terms] = True  # the set only grows until a solution stands
             # What the rejected solutions still wanted says more about the next ones than the last sound one does.
             last = min(n_sound, len(solutions) - 1)
-            levels = (all_levels[last:] / np.maximum(run[1 + last : 1 + len(solutions), None], 1e-300)).max(axis=0)
-            levels *= max(lambdas[done], 1e-300)
+            urge = (levels[last:] / np.maximum(solved_at[last:, None], 1e-12 * lambdas[0])).max(axis=0)
         return runs
 
+    def _count_sound(
+        self, penalty: Penalty, levels: Floats, inside: Ints, residuals: Floats, lambdas: Floats, largest: float
+    ) -> int:
+        """How many leading solutions no term outside the working set would enter.
 
-def _working_set(levels: Floats, kept: Bools, run: Floats) -> Ints:
-    """The kept terms, and the likeliest entrants among the others. Terms of one group share a level."""
-    room = max(FEWEST_CANDIDATES, int(1.5 * kept.sum()))
-    waiting = np.where(kept, 0, levels)
+        The levels come from single precision. Terms that are close to entering are measured again in double.
+        """
+        margin = ROUGH_ERROR * np.sqrt((residuals**2).sum(axis=2).max() * residuals.shape[2])
+        reach = penalty.entry_levels(np.full(self.null_gradient.shape, margin))
+        suspect = (levels > lambdas[:, None].astype(levels.dtype) - reach.astype(levels.dtype)).any(axis=0)
+        suspect[inside] = False
+        if not suspect.any():
+            return len(lambdas)
+        terms = np.flatnonzero(suspect)
+        gradients = self.objective.terms.columns(terms).collect(residuals)[..., 1:]
+        exact = penalty.restricted(terms, self.layout.with_terms(len(terms))).entry_levels(gradients)
+        slack = self.tolerance * largest / self._gradient_size / 2
+        return int(np.logical_and.accumulate(exact.max(axis=1) <= lambdas + slack).sum())
+
+
+def _working_set(urge: Floats, kept: Bools, fall: float) -> Ints:
+    """The kept terms, and the likeliest entrants while lambda falls to this share. Terms of a group share an urge."""
+    room = max(FEWEST_CANDIDATES, int(CANDIDATES_PER_ACTIVE * kept.sum()))
+    waiting = np.where(kept, 0, urge)
     cut = np.partition(waiting, -room)[-room] if room < len(waiting) else 0
-    chosen = kept | (waiting >= max(cut, 2 * run[-1] - run[0], 1e-300))
-    return np.flatnonzero(chosen | np.isin(levels, levels[kept & (levels > 0)]))
+    return np.flatnonzero(kept | (waiting >= max(cut, 2 * fall - 1, 1e-300)))

@@ -13,6 +13,7 @@ from genreg_core.methods.path import BLOCK_CELLS, Path, least_squares_constant
 from genreg_core.numerics.threads import block_slices, in_threads
 from genreg_core.preparation.dataset import NO_FOLD, Dataset
 from genreg_core.progress import silent
+from genreg_core.solvers.leave_one_out import predict_left_out
 from genreg_core.solvers.problem import Problem
 
 PARALLEL_FOLD_CELLS = 20_000_000
@@ -91,7 +92,16 @@ def fold_scores(data: Dataset, method: Method, request: Request, one_copy: bool)
     )
     quiet = replace(request, progress=silent)
 
+    lambdas, full_theta = request.like.lambdas, request.like.theta
+    plain = not (spec.adaptive or spec.heredity or data.learns_in_folds)
+    downdates = one_copy and plain and whole.uses_moments and not by_coefficients
+
     def score(fold: int) -> Floats:
+        if downdates and method.lasso_share and lambdas is not None:  # without groups, a fold's number is its row's
+            predictions = predict_left_out(whole, fold, method.lasso_share(spec), lambdas)
+            if predictions is not None:
+                fits.predictions[0, :, fold], fits.theta[fold] = predictions, full_theta
+                return (predictions - whole.target[fold]) ** 2
         members = data.folds == fold
         removed = 1.0 * members if one_copy else freq * (data.folds >= fold if forward else members)
         learned = data.learned_from(freq - removed)

@@ -65,7 +65,7 @@ def strata_of(sample: Sample, *, categorical: bool, has_zeros: bool) -> Floats:
     return sample.y if categorical else 1.0 * (sample.y == 0) if has_zeros else 1.0 * sample.exact
 
 
-def _units(source: Source, spec: Spec, rows: Ints) -> Ints:
+def units_of(source: Source, spec: Spec, rows: Ints) -> Ints:
     """For each row, the unit that it is held out with, numbered from 0 and in order of time if there is one."""
     if spec.fold_time:
         column = spec.fold_time
@@ -103,7 +103,7 @@ def _too_few(spec: Spec, count: int, needed: int, field: str) -> InputError:
 
 
 def random_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata: Floats) -> Ints:
-    units = _units(source, spec, rows)
+    units = units_of(source, spec, rows)
     count, needed = int(units.max()) + 1, spec.folds + bool(spec.fold_time)
     _check_fold_count(spec.folds, "folds")
     if count < needed:
@@ -117,7 +117,7 @@ def random_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata:
 
 
 def single_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata: Floats) -> Ints:
-    units = _units(source, spec, rows)
+    units = units_of(source, spec, rows)
     _check_fold_count(int(units.max()) + 1, "validation")
     if units.max() < 1:
         raise _too_few(spec, 1, 2, "validation")
@@ -125,7 +125,7 @@ def single_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata:
 
 
 def holdback_sets(source: Source, spec: Spec, rows: Ints, sample: Sample, strata: Floats) -> Ints:
-    units = _units(source, spec, rows)
+    units = units_of(source, spec, rows)
     if spec.fold_time:
         held = _share_before(units, sample.freq) > 1 - spec.holdback
     else:
