@@ -81,7 +81,13 @@
       const { figure, terms } = this.payload;
       const chosen = this.host.selection;
       const fades = terms?.some((term) => chosen.has(term));
-      const data = figure.data.map((trace, i) => ({ ...trace, opacity: fades && !chosen.has(terms[i]) ? 0.15 : 1 }));
+      // A term's line takes the colour of its path, which the estimates tables explain.
+      const linked = (trace, term) => {
+        const color = this.host.colourOf(term);
+        const look = color && trace.line ? { line: { ...trace.line, color }, showlegend: false } : {};
+        return { ...trace, ...look, opacity: fades && !chosen.has(term) ? 0.15 : 1 };
+      };
+      const data = figure.data.map((trace, i) => (terms?.[i] ? linked(trace, terms[i]) : trace));
       await GenReg.drawFigure(this.canvas, { data, layout: { ...structuredClone(figure.layout), uirevision: 1 } });
       this.canvas.removeAllListeners("plotly_click");
       if (!terms) return;

@@ -26,7 +26,7 @@
       for (const element of [this.statistics, this.notes]) element.classList.toggle("gr-pending", pending);
     }
 
-    // A note that came or went during a drag would move the plots from under the pointer.
+    // A note or a line of the overview that came or went during a drag would move the plots from under the pointer.
     holdStill(held) {
       this.notes.style.height = held ? `${this.notes.offsetHeight}px` : "";
     }

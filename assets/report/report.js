@@ -60,18 +60,13 @@
       this.sections = this.overview.sections.map(
         (part) => new GenReg.Section(this, part, open ? open.has(part.title) : part.opened),
       );
-      const groups = [...Map.groupBy(this.sections, ({ group }) => group)].map(([group, members]) =>
-        el(
-          "div",
-          { class: "gr-group" },
-          el("div", { class: "eyebrow" }, group),
-          el(
-            "div",
-            { class: "card" },
-            members.map((section) => section.element),
-          ),
-        ),
-      );
+      const groups = [];
+      for (const [group, members] of Map.groupBy(this.sections, (section) => section.group)) {
+        const card = el("div", { class: "card" });
+        card.append(...members.map((section) => section.element));
+        if (group === "Overview") this.head.notes.append(el("div", { class: "gr-overview" }, card));
+        else groups.push(el("div", { class: "gr-group" }, el("div", { class: "eyebrow" }, group), card));
+      }
       const top = el("div", { class: "card gr-top" }, this.paths?.element, this.head.statistics);
       const content = el("div", { class: "gr-content" }, this.head.notes, top, groups, this.#footnotes());
       this.root.replaceChildren(this.toolbar.element, this.failure, el("div", { class: "gr-scroll" }, content));
@@ -176,9 +171,8 @@
     }
 
     studyEnded() {
-      for (const section of this.sections) {
-        if (section.study) section.shown = null;
-      }
+      // A study may add columns to tables outside its own section.
+      for (const section of this.sections) section.shown = null;
       this.follower.sync();
     }
 

@@ -131,7 +131,7 @@ class Reading:
         text, last = str(self._fit.initial if solution is None else solution), len(self._fit.solutions) - 1
         if not (text.isdecimal() and len(text) < 10 and int(text) <= last):
             raise InputError(f"Choose a Solution ID from 0 to {last}.", "solution")
-        return self._fit.once(_recent_reports)(int(text))
+        return self._fit.once(_recent_reports)(int(text), frozenset(self._fit.studies))
 
     def _section(self, report: Report, title: str) -> Section:
         section = next((section for section in report.sections if section.title == title), None)
@@ -159,10 +159,10 @@ class Reading:
         return self._services.cache.remember(self._analysis_id, full_key, lambda: encode(build()))
 
 
-def _recent_reports(fit: Fitted) -> Callable[[int], Report]:
+def _recent_reports(fit: Fitted) -> Callable[[int, frozenset[str]], Report]:
     """Scrolling a table or using a widget comes back to the same solution. A report may hold arrays of every row."""
     kept = 2 if len(fit.table) > payloads.HEAVY_ROWS else 6
-    return lru_cache(kept)(lambda solution: Report(Solution(fit, solution)))
+    return lru_cache(kept)(lambda solution, studies: Report(Solution(fit, solution)))
 
 
 def _parsed(model: type[Request], text: str | bytes) -> Request:

@@ -16,6 +16,7 @@ Trace = dict[str, Any]
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c5a2b", "#5d4a9e", "#6b7685")
 INK = "#4a5565"
 GREY = "#949dab"
+RED = "#d62728"
 FONT = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 MOST_LEGEND_ENTRIES = 12
 PLOT_HEIGHT = 300
@@ -126,8 +127,8 @@ def _mark(series: Series, colour: str) -> Trace:
             return {"mode": "markers", "marker": {"color": colour, "size": 7}, "error_x": whiskers}
         case "dashes":
             return {"mode": "lines", "line": {"color": colour, "width": 1.5, "dash": "5px,3px"}}
-        case "reference":
-            line = {"color": GREY, "width": 1, "dash": "4px,3px"}
+        case "reference" | "solution":
+            line = {"color": RED} if series.mark == "solution" else {"color": GREY, "width": 1, "dash": "4px,3px"}
             return {"mode": "lines", "line": line, "showlegend": False, "hoverinfo": "skip", "hovertemplate": ""}
         case _:
             shape = "hv" if series.mark == "steps" else "linear"

@@ -29,8 +29,8 @@ from genreg_core.report.section import Section
 Payload = dict[str, Any]
 Views = Mapping[str, View]
 
-# Estimates lead, so that they are on screen with the plots.
-GROUP_ORDER = ("Estimates", "Summary", "Fit", "Diagnostics", "Explore", "Trust")
+# The overview stands above the plots. Estimates come next, so that they are on screen with them.
+GROUP_ORDER = ("Overview", "Estimates", "Summary", "Fit", "Diagnostics", "Explore", "Trust")
 HEAVY_ROWS = 100_000
 UNAVAILABLE = "This cannot be computed for the shown solution."
 

@@ -8,7 +8,7 @@ from genreg_core.fitted import Fitted
 from genreg_core.inference.solution import Solution
 from genreg_core.report.blocks import Block
 
-Group = Literal["Summary", "Estimates", "Fit", "Diagnostics", "Explore", "Trust"]
+Group = Literal["Overview", "Summary", "Estimates", "Fit", "Diagnostics", "Explore", "Trust"]
 
 
 @dataclass(frozen=True)
