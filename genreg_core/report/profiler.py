@@ -20,6 +20,7 @@ from genreg_core.report.section import Section
 
 TITLE = "Prediction Profiler"
 PANELS = 12
+DIGITS = 5
 MOST_CURVES = len(PALETTE)
 BAND_REACH = 0.75
 """A band is cut this many of the curves' ranges beyond them, since a back-transformed limit can be vast."""
@@ -77,8 +78,8 @@ class Profile:
             notes.append("The hazard is relative to the starting settings: each mean, and each commonest level.")
         if len(self.places) < len(surface.dials):
             notes.append(
-                f"{len(self.places)} of {len(surface.dials):,} active predictors are drawn, those with the largest "
-                "scaled estimates first. The prediction uses them all."
+                f"{len(self.places)} of {len(surface.dials):,} active predictors are drawn, chosen by their scaled "
+                "estimates. The prediction uses them all."
             )
         if any(isinstance(dial, Choice) and len(dial.by_size) > MOST_LEVELS_DRAWN for dial in self._dials):
             notes.append(f"A plot shows at most the {MOST_LEVELS_DRAWN} commonest levels, and the chosen one.")
@@ -96,16 +97,16 @@ class Profile:
         return [self.surface.outcomes[i] for i in self.drawn] if self.surface.outcomes else [""]
 
     def payload(self, exact: bool) -> dict[str, Any]:
+        window = self.window()
         readouts = [
-            {"name": name, "y": value[0], "text": formatting.brief(value[0], 5), "limits": _limits(low[0], high[0])}
-            for name, value, low, high in zip(self._names(), *self._drawn(self.at), strict=True)
+            {"name": name, "colour": colour, **_readout(value[0], low[0], high[0], window)}
+            for name, colour, value, low, high in zip(self._names(), PALETTE, *self._drawn(self.at), strict=False)
         ]
-        readouts = [readout | {"colour": colour} for readout, colour in zip(readouts, PALETTE, strict=False)]
         return {
             "quantity": self.quantity,
             "levels": self.surface.outcomes,
             "readouts": readouts,
-            "window": self.window(),
+            "window": window,
             "panels": [self._panel(trace) for trace in self.traces],
             "others": [dial.column for place, dial in enumerate(self.surface.dials) if place not in self.places],
             "notes": self.notes(exact),
@@ -162,8 +163,12 @@ class Profile:
         return Plot(f"Profile of {dial.column}", x_title, self.quantity, tuple(series))
 
 
-def _limits(low: float, high: float) -> str:
-    return "" if np.isnan(low + high) else f"{formatting.brief(low, 4)} to {formatting.brief(high, 4)}"
+def _readout(value: float, low: float, high: float, window: tuple[float, float]) -> dict[str, Any]:
+    """With more digits where the curves vary little beside their size, so that a drag is seen to change them."""
+    shared_digits = np.log10(abs(value) / (window[1] - window[0])) if value and window[1] > window[0] else 0
+    digits = int(np.clip(np.nan_to_num(shared_digits) + 4, DIGITS, 12))
+    text, lower, upper = (formatting.brief(number, digits) for number in (value, low, high))
+    return {"y": value, "text": text, "limits": f"{lower} to {upper}" if lower and upper and lower != upper else ""}
 
 
 def page_value(dial: Dial, setting: float) -> str | float | None:

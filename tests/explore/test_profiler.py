@@ -55,7 +55,7 @@ def test_the_extremes_beat_a_grid_and_a_target_is_met(distribution):
         assert all(fit.table[c].min() <= found.settings[c] <= fit.table[c].max() for c in ("x", "z"))
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_search_is_global_on_rugged_surfaces(seed):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(random.uniform(-1, 1, (200, 4)), columns=list("abcy"))

@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,8 +19,8 @@ def fit():
     table = table.rename(columns={"x": NUMBER, "group": LEVELS}).replace({"b": ODD, "yes": "yes<img src=y>"})
     table[DATE] = pd.Timestamp("2021-01-01") + pd.to_timedelta(np.arange(600), "D")
     table["gaps"] = np.where(np.arange(600) % 5, np.sin(np.arange(600)), np.nan)
-    effects = [NUMBER, "z", LEVELS, DATE, "gaps", [NUMBER, "z"]]
-    return gr.fit(table, "y", effects=effects, missing="informative", grid_points=6)
+    effects = [NUMBER, "z", LEVELS, DATE, "gaps", [NUMBER, "z"], "flat", "level"]
+    return gr.fit(table.assign(flat=1.0, level=2.0), "y", effects=effects, missing="informative", grid_points=6)
 
 
 @pytest.fixture
@@ -85,6 +87,9 @@ def test_the_profiler_follows_dragging_typing_keys_and_the_red_line(opened, fit)
     enter(field, "99")
     expect(panels.nth(1).get_by_role("alert")).to_contain_text("Enter a number from 1.0")
     expect(field).to_have_value("99")
+    box = panels.nth(1).locator("rect").bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + 40)
+    assert float(field.input_value()) == pytest.approx(3, abs=0.05)
     enter(field, "2")
     panels.nth(1).get_by_role("slider").press("ArrowRight")
     expect(field).to_have_value("2.1")
@@ -123,7 +128,7 @@ def test_the_profiler_finds_the_best_settings(opened, fit):
     section.get_by_label(f"Save Profile of {LEVELS} as a picture").click()
     with page.expect_download() as started:
         page.get_by_role("button", name="Save as SVG").click()
-    assert "&lt;b&gt;=1+1" in started.value.path().read_text(encoding="utf-8")
+    assert ODD in ElementTree.parse(started.value.path()).getroot().itertext()
 
 
 def test_one_question_is_in_flight_and_the_newest_wins(opened, fit):

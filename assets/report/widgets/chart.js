@@ -197,7 +197,7 @@
   }
 
   const legendKey = (colour) => {
-    const key = el("i", { class: "gr-key" });
+    const key = el("i", { class: "gr-chart-key" });
     key.style.background = colour;
     return key;
   };
@@ -214,12 +214,12 @@
         const answer = await context.query(sent);
         if (asked !== epoch) return;
         failure.hidden = true;
-        element.classList.remove("gr-stale");
+        element.classList.remove("gr-widget-stale");
         show(answer, sent);
       } catch (error) {
         failure.hidden = false;
         failure.textContent = error.message;
-        element.classList.add("gr-stale");
+        element.classList.add("gr-widget-stale");
       } finally {
         element.ariaBusy = "false";
       }
@@ -227,7 +227,7 @@
     const moved = (stale) => {
       epoch += 1;
       failure.hidden = true;
-      element.classList.toggle("gr-stale", stale);
+      element.classList.toggle("gr-widget-stale", stale);
       if (stale) ask();
     };
     return { ask, moved, failure };

@@ -16,7 +16,7 @@
       this.readouts = el("div", { class: "gr-readouts", "aria-live": "polite" });
       this.grid = el("div", { class: "gr-profiles gr-fades" });
       this.notes = el("div", { class: "gr-captions" });
-      this.verdict = el("p", { class: "hint gr-verdict", role: "status" });
+      this.verdict = el("p", { class: "hint gr-profiler-verdict", role: "status" });
       const result = el("div", { class: "gr-fades" }, this.title, this.readouts);
       const top = el("div", { class: "gr-widget-bar" }, result, el("div", {}, this.#controls(), this.verdict));
       element.append(top, this.asker.failure, this.grid, this.notes);
@@ -115,6 +115,7 @@
       setText(this.title, data.quantity);
       this.readouts.replaceChildren(...data.readouts.map(readout));
       GenReg.setParagraphs(this.notes, data.notes, "p");
+      this.grid.style.setProperty("--panels", data.panels.length);
       const previous = this.panels;
       this.panels = new Map(data.panels.map((one) => [one.column, previous.get(one.column) ?? new GenReg.ProfilePanel(one, this)]));
       for (const [column, panel] of previous) {

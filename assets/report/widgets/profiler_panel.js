@@ -67,10 +67,10 @@
     #typed() {
       const { date, low, high, takesMissing } = this.data;
       const text = this.field.value.trim();
-      if (!text && takesMissing) return this.#choose(null);
+      if (!text && takesMissing && !this.field.validity.badInput) return this.#choose(null);
       const value = !text ? NaN : date ? Date.parse(this.#timed ? `${text}Z` : text) / DAY : Number(text);
       const end = [low, high].find((limit) => this.#written(limit) === text);
-      if (end !== undefined || (value >= low && value <= high)) return this.#choose(end ?? value);
+      if (end !== undefined || (value >= low && value <= high)) return this.#choose(end ?? value, true);
       this.#complain(`Enter ${date ? "a date" : "a number"} from ${this.#written(low)} to ${this.#written(high)}.`);
     }
 
@@ -91,23 +91,21 @@
       return this.#snapped(this.#known + size * Math.max((high - low) / KEY_STEPS, date && !this.#timed ? 1 : 0));
     }
 
-    #choose(value) {
+    #choose(value, typed = false) {
+      const changed = value !== this.value;
+      this.#show(value, !typed);
       this.#complain("");
-      if (value === this.value) return;
-      this.#show(value, true);
-      this.profiler.set(this.column, value);
+      if (changed) this.profiler.set(this.column, value);
     }
 
-    #show(value, chosen) {
+    #show(value, rewrite) {
       const { levels, labels } = this.data;
-      const changed = value !== this.value;
       this.value = value;
       this.lastKnown = value ?? this.lastKnown;
       if (this.missing) this.missing.checked = value === null;
       if (levels) this.field.selectedIndex = levels.indexOf(value);
-      // What is being typed is left alone, as is a refused entry until the setting moves.
-      else if (changed && !(chosen && document.activeElement === this.field)) this.field.value = this.#written(value);
-      if (changed && !chosen) this.#complain("");
+      else if (rewrite) this.field.value = this.#written(value);
+      if (rewrite) this.#complain("");
       const at = levels ? labels.indexOf(value) : value;
       this.chart.mark(levels && at < 0 ? null : at, this.#written(value));
     }
@@ -122,7 +120,8 @@
         ? { labels: data.labels, x: data.labels.map((_, i) => i), xRange: [-0.5, data.labels.length - 0.5] }
         : { x: data.x, xRange: [data.low, data.high], xText: data.date ? dated : undefined };
       this.chart.draw({ ...axis, yRange, curves, levels: readouts.length > 1 ? [] : readouts });
-      this.#show(value, false);
+      // What is being typed, or was refused, stays in the field until the setting moves.
+      this.#show(value, value !== this.value);
     }
   }
 

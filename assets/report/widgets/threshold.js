@@ -16,7 +16,7 @@
       this.asker = GenReg.asker(element, context, question, (answer) => this.#paint(answer));
       const snap = (x) => this.#set(Number(clamp(x, 0, 1).toFixed(3)));
       this.chart = new GenReg.Chart("Threshold", { move: snap, step: (size) => snap(this.threshold + size * KEY_STEP) });
-      this.legend = el("div", { class: "gr-legend" });
+      this.legend = el("div", { class: "gr-chart-legend" });
       this.note = el("p", { class: "hint" });
       this.tables = el("div", { class: "gr-threshold-tables gr-fades" });
       const save = GenReg.saveFigureMenu("Rates by Threshold", () => this.chart.figure("Threshold", "Rate"));

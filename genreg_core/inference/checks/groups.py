@@ -21,7 +21,7 @@ def group_edges(running: Floats, most: int, fewest: float) -> Ints:
     return np.array([*edges, len(running) - 1])
 
 
-def running_total(values: Floats) -> Floats:
+def running_total(values: Floats | Ints) -> Floats:
     return np.concatenate([[0.0], np.cumsum(values)])
 
 

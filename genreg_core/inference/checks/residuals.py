@@ -46,7 +46,8 @@ def quantile_residuals(scored: Scored, baseline: Baseline | None, seed: int) -> 
 
     The draws depend on the seed alone, so the points move smoothly along the path.
     """
-    family, sample, rows = scored.family, scored.sample, np.arange(len(scored.sample))
+    family, sample = scored.family, scored.sample
+    rows: Ints = np.arange(len(sample))
     if family.least_squares and sample.upper is None:
         return rows, scored.by_fit(lambda part, eta, theta: _standardized(family, part, eta[0], theta))
     if baseline is None:

@@ -89,11 +89,11 @@ def turnbull(sample: Sample) -> Steps:
 
 
 def _self_consistent(first: Ints, stop: Ints, shares: Floats, count: int) -> Floats:
-    chances = np.full(count, 1 / count)
+    chances: Floats = np.full(count, 1 / count)
     for _ in range(MOST_ROUNDS):
         running = running_total(chances)
         pull = shares / (running[stop] - running[first])
-        factor = np.cumsum(np.bincount(first, pull, count + 1) - np.bincount(stop, pull, count + 1))[:count]
+        factor = running_total(np.bincount(first, pull, count + 1) - np.bincount(stop, pull, count + 1))[1:-1]
         change, chances = np.abs(chances * (factor - 1)).max(), chances * factor
         if change < SETTLED:
             break

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from genreg_core.arrays import Floats
-from genreg_core.inference.profiling.dials import Choice, Range
+from genreg_core.inference.profiling.dials import Choice, Dial, Range
 from genreg_core.inference.profiling.surface import Surface
 from genreg_core.inference.profiling.walkers import Line, Walkers, shares_by_dial
 
@@ -21,7 +21,8 @@ MOST_STARTS = 256
 START_BUDGET = 50_000
 """Starts times effects and levels, so that a large model gets fewer starts."""
 FEWEST_STARTS = 8
-MOST_SWEEPS = 40
+FEWEST_SWEEPS = 4
+MOST_SWEEPS = 20
 SWEEP_BUDGET = 20_000
 GRID = np.linspace(0, 1, 41)
 ZOOM = np.linspace(-1, 1, 17)
@@ -51,7 +52,7 @@ class Search:
     def extreme(self, settings: Floats, free: Sequence[int], sign: int) -> Floats:
         if self._surface.model.family.n_predictors == 1:
             ends = [self._extreme_eta(settings, free, side) for side in (-1, 1)]
-            along = np.linspace(*(self._surface.eta(end)[0] for end in ends), 201)
+            along = np.linspace(self._surface.eta(ends[0])[0], self._surface.eta(ends[1])[0], 201)
             values = sign * self._measure(along[None])
             if np.isfinite(values).all() and max(values[0], values[-1]) >= values.max():
                 return ends[int(values[-1] > values[0])]
@@ -129,32 +130,40 @@ class Search:
     def _climb(self, settings: Floats, eta: Floats, group: Sequence[int], merit: Merit, linear: bool) -> Floats:
         """The group's best values. `linear` says that the merit is linear in the linear predictor."""
         size = sum(len(self._shares[place]) for place in group)
-        walkers = Walkers(self._surface, self._shares, settings, eta, self._start_count(group, size * len(eta)))
-        if walkers.count > 1:
-            self._scatter(walkers, group)
         curved = {place for place in group if self._is_curved(place, linear)}
-        for _ in range(1 if len(group) == 1 else int(np.clip(SWEEP_BUDGET // size, 4, MOST_SWEEPS))):
+        sweeps = 1 if len(group) == 1 else int(np.clip(SWEEP_BUDGET // size, FEWEST_SWEEPS, MOST_SWEEPS))
+        found, numbers = settings.copy(), [place for place in group if isinstance(self._surface.dials[place], Range)]
+        if len(group) > 1:
+            crowd = Walkers(self._surface, self._shares, found, eta, self._start_count(group, size * len(eta)))
+            self._scatter(crowd, group)
+            found[group], eta = self._sweep(crowd, group, merit, curved, sweeps, zooms=0)
+        if len(group) == 1 or curved:
+            winner = Walkers(self._surface, self._shares, found, eta, 1)
+            found[group], eta = self._sweep(winner, group, merit, curved, sweeps, ZOOMS)
+        if curved and len(numbers) > 1:
+            found[numbers] = self._refined(found, eta, numbers, merit, size)
+        return found[group]
+
+    def _sweep(
+        self, walkers: Walkers, group: Sequence[int], merit: Merit, curved: set[int], sweeps: int, zooms: int
+    ) -> tuple[list[float], Floats]:
+        """The best walker's values and linear predictors, once none gains by moving. A tie goes to the first."""
+        for _ in range(sweeps):
             before = _finite(merit(walkers.eta))
             for place in group:
-                line = walkers.line(place)
-                walkers.move(
-                    place, self._best_on_line(place, walkers.values(place), line, merit, place in curved), line
-                )
+                line, dial = walkers.line(place), self._surface.dials[place]
+                best = _best_on_line(dial, walkers.values(place), line, merit, zooms if place in curved else None)
+                walkers.move(place, best, line)
             reached = _finite(merit(walkers.eta))
-            if not (reached - before > 1e-7 * np.abs(reached)).any():
+            if not (reached - before > GAIN * np.abs(reached)).any():
                 break
         winner = int(np.argmax(reached >= reached.max() - GAIN * abs(reached.max())))
-        found = settings.copy()
-        found[group] = [walkers.values(place)[winner] for place in group]
-        numbers = [place for place in group if isinstance(self._surface.dials[place], Range)]
-        if curved and len(numbers) > 1:
-            found[numbers] = self._refined(found, walkers.eta[:, winner], numbers, merit, size)
-        return found[group]
+        return [walkers.values(place)[winner] for place in group], walkers.eta[:, winner]
 
     def _start_count(self, group: Sequence[int], size: int) -> int:
         dials = (self._surface.dials[place] for place in group)
         levels = sum(len(dial.levels) for dial in dials if isinstance(dial, Choice)) // len(GRID)
-        return 1 if len(group) == 1 else int(np.clip(START_BUDGET // (size + levels), FEWEST_STARTS, MOST_STARTS))
+        return int(np.clip(START_BUDGET // (size + levels), FEWEST_STARTS, MOST_STARTS))
 
     def _is_curved(self, place: int, linear: bool) -> bool:
         """Whether its best value can lie inside its range."""
@@ -177,17 +186,6 @@ class Search:
                 values = _within(dial, shares)
             values[0] = walkers.values(place)[0]
             walkers.move(place, values)
-
-    def _best_on_line(self, place: int, current: Floats, line: Line, merit: Merit, curved: bool) -> Floats:
-        dial = self._surface.dials[place]
-        if isinstance(dial, Choice):
-            return _better(current, dial.options[None], line, merit)
-        best = _better(current, _within(dial, GRID if curved else GRID[[0, -1]])[None], line, merit)
-        reach = (dial.high - dial.low) * GRID[1]
-        for _ in range(ZOOMS * curved):
-            best = _better(best, np.clip(best[:, None] + reach * ZOOM, dial.low, dial.high), line, merit)
-            reach *= ZOOM[1] - ZOOM[0]
-        return best
 
     def _refined(self, settings: Floats, eta: Floats, numbers: Sequence[int], merit: Merit, size: int) -> Floats:
         """Moving one predictor at a time creeps along a ridge, which a quasi-Newton step follows."""
@@ -221,6 +219,18 @@ def _within(dial: Range, shares: Floats) -> Floats:
 
 def _finite(merits: Floats) -> Floats:
     return np.where(np.isfinite(merits), merits, -np.inf)
+
+
+def _best_on_line(dial: Dial, current: Floats, line: Line, merit: Merit, zooms: int | None) -> Floats:
+    """From every level, or a grid that then narrows so many times. With None, only a range's two ends are tried."""
+    if isinstance(dial, Choice):
+        return _better(current, dial.options[None].astype(float), line, merit)
+    best = _better(current, _within(dial, GRID[[0, -1]] if zooms is None else GRID)[None], line, merit)
+    reach = (dial.high - dial.low) * GRID[1]
+    for _ in range(zooms or 0):
+        best = _better(best, np.clip(best[:, None] + reach * ZOOM, dial.low, dial.high), line, merit)
+        reach *= ZOOM[1] - ZOOM[0]
+    return best
 
 
 def _better(current: Floats, offers: Floats, line: Line, merit: Merit) -> Floats:

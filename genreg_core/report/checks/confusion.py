@@ -52,7 +52,7 @@ def _likeliest_tables(solution: Solution) -> list[Table]:
 
     def cells(scored: Scored) -> Floats:
         pairs = scored.sample.y.astype(int) * len(levels) + scored.probabilities.argmax(axis=0)
-        return np.bincount(pairs, scored.cases, len(levels) ** 2).reshape(len(levels), -1)
+        return np.bincount(pairs, scored.cases, len(levels) ** 2).reshape(len(levels), -1).astype(float)
 
     found = {scored.name: cells(scored) for scored in sets}
     rates = by_set(

@@ -24,7 +24,7 @@ from genreg_core.report.checks.thinning import MOST_POINTS, along_curve, thinned
 
 TREND_GROUPS = 10
 FEWEST_IN_TREND = 20
-PREDICTORS_SHOWN = 4
+PREDICTORS_SHOWN = 6
 MOST_LEVELS = 30
 TREND_COLOURS = {"Training": 6, HELD_OUT: 5, "Validation": 5, "Test": GREY}
 """Darker than the points that they run through."""
@@ -255,15 +255,15 @@ def _counts(found: Residuals) -> Floats:
 
 def _shape(found: Residuals) -> dict[str, float]:
     shares = _counts(found) / found.scored.sample.count
-    mean = shares @ found.values
+    mean = float(shares @ found.values)
     deviations = found.values - mean
     squares = deviations * deviations
-    variance = shares @ squares
+    variance = np.float64(shares @ squares)
     return {
         "Mean Residual": _mean_or_zero(mean, np.sqrt(variance)),
         "Residual Std Dev": np.sqrt(variance),
-        "Skewness": shares @ (squares * deviations) / variance**1.5,
-        "Excess Kurtosis": shares @ (squares * squares) / variance**2 - 3,
+        "Skewness": float(shares @ (squares * deviations)) / variance**1.5,
+        "Excess Kurtosis": float(shares @ (squares * squares)) / variance**2 - 3,
     }
 
 
