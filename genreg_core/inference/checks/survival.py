@@ -94,7 +94,8 @@ def _self_consistent(first: Ints, stop: Ints, shares: Floats, count: int) -> Flo
         running = running_total(chances)
         pull = shares / (running[stop] - running[first])
         factor = running_total(np.bincount(first, pull, count + 1) - np.bincount(stop, pull, count + 1))[1:-1]
-        change, chances = np.abs(chances * (factor - 1)).max(), chances * factor
+        change = np.abs(chances * (factor - 1)).max()
+        chances *= factor
         if change < SETTLED:
             break
     return chances
