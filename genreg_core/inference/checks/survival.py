@@ -109,7 +109,7 @@ def fitted_survival(scored: Scored, members: Bools, baseline: Baseline | None, t
         eta, mass = scored.eta[0, rows][members[rows]], weights[rows][members[rows]]
         if len(eta) > RISK_BINS:  # rows of nearly the same risk share one curve
             bins = even_bins(eta, RISK_BINS)
-            sizes, sums = np.bincount(bins, mass), np.bincount(bins, mass * eta)
+            sizes, sums = np.bincount(bins, mass).astype(float), np.bincount(bins, mass * eta)
             eta, mass = sums[sizes > 0] / sizes[sizes > 0], sizes[sizes > 0]
         if baseline is None:
             total += mass @ (1 - scored.family.distribution(eta[:, None], theta, None).cdf(times))
