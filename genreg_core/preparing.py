@@ -17,6 +17,8 @@ from genreg_core.spec import Spec
 from genreg_core.validation import VALIDATIONS, splits
 from genreg_core.validation.held_out import refuse_degenerate
 
+EXTREME = 1e100
+
 
 def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
     check_names(spec)
@@ -62,6 +64,7 @@ def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
     design = learn_design(source, spec, rows, counts, sample.mass * (sets == TRAINING))
     data = Dataset(spec, source, design, levels, rows, sets, folds.astype(np.int32), sample)
     _check_training_rows(data)
+    _check_magnitudes(data)
     return data, [*notes, *effect_notes, *row_notes]
 
 
@@ -78,6 +81,20 @@ def _check_training_rows(data: Dataset) -> None:
         data.design.n_terms > 1 or data.design.factor(data.design.columns[0]).kind != "numeric"
     ):
         raise InputError("A fixed slope needs a model with one continuous effect. Remove the others.", "fixed_slope")
+
+
+def _check_magnitudes(data: Dataset) -> None:
+    """Squares of such values overflow or vanish, which would make a real term look constant."""
+    scaling = data.problem.scaling
+    suspects = np.flatnonzero(~(scaling.inverse_scale > 1 / EXTREME) | (scaling.inverse_scale > EXTREME))
+    for terms in np.array_split(suspects, 1 + len(suspects) // 50) if suspects.size else ():
+        sizes = np.abs(data.problem.matrix.columns(terms).dense()).max(axis=0)
+        if (extreme := terms[~(sizes < EXTREME) | ((sizes > 0) & (sizes < 1 / EXTREME))]).size:
+            raise InputError(
+                f"The values of {quoted(data.design.term_labels[term] for term in extreme)} are beyond 1e100 or "
+                "below 1e-100, too extreme to compute with. Change their units.",
+                "effects",
+            )
 
 
 def constant_term_notes(data: Dataset) -> list[Note]:

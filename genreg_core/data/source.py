@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from genreg_core.arrays import Bools, Floats
+from genreg_core.arrays import Bools, Floats, Ints
 from genreg_core.data.columns import Levels, as_levels, as_numbers
 from genreg_core.errors import InputError, quoted
-from genreg_core.numerics.matrix import WORTH_A_THREAD
-from genreg_core.numerics.threads import free_cores, lazy, summed
+from genreg_core.numerics.threads import even_slices, free_cores, in_threads, lazy
 from genreg_core.spec import level_label
+
+TALL_FROM_ROWS = 50_000
 
 
 def as_table(table: Any) -> pd.DataFrame:
@@ -85,22 +86,52 @@ class Source:
     def missing(self, column: str) -> Bools:
         return self.levels(column).codes < 0 if column in self.other_types else np.isnan(self.numbers(column))
 
+    @property
+    def _tall(self) -> bool:
+        """Columns are long enough to be worth taking one by one, which needs no copy of them all."""
+        return len(self) >= TALL_FROM_ROWS
+
     def block(self, columns: Sequence[str]) -> Floats:
-        """Rows x columns of numbers. The last one is kept, since checking and fitting ask for the same."""
+        """Rows x columns of numbers. A wide table's last one is kept, since checking and fitting ask for the same."""
         known, block = self._last_block
         if known != columns:
             if self.other_types.keys().isdisjoint(columns):
                 block = self.select(columns).to_numpy(dtype=float)
             else:
-                block = np.array([self.numbers(column) for column in columns]).T
-            self._last_block = (columns, block)
+                block = np.array([as_numbers(self.table[column]) for column in columns]).T
+            if not self._tall:
+                self._last_block = (columns, block)
         return block
+
+    def ends(self, columns: Sequence[str]) -> Floats:
+        """The first and the last row of plain numeric columns."""
+        if self._tall:
+            return (
+                np.array([as_numbers(self.table[column].iloc[:: len(self) - 1]) for column in columns]).reshape(-1, 2).T
+            )
+        return self.block(columns)[[0, -1]]
+
+    def fill(self, target: Floats, places: Ints, columns: Sequence[str], rows: slice | Ints) -> None:
+        """Copy these rows of numeric columns into those columns of the target."""
+        if not self._tall:
+            target[:, places] = self.block(columns)[rows]
+            return
+        for place, column in zip(places, columns, strict=True):
+            target[:, place] = as_numbers(self.table[column])[rows]
 
     def not_finite(self, columns: Sequence[str]) -> list[str]:
         """Those of the numeric columns that hold a missing or an infinite value."""
         if self._last_scan[0] != columns:
-            block = self.block(columns)
-            parts = np.array_split(block, free_cores() if block.size > WORTH_A_THREAD else 1)
-            totals = summed(lambda part: np.ones(len(part)) @ part, parts)
+            if self._tall:
+                series = [self.table[column] for column in columns]
+                shares = even_slices(len(series), free_cores())
+                totals = np.concatenate(list(in_threads(lambda share: _totals(series[share]), shares)))
+            else:
+                totals = np.ones(len(self)) @ self.block(columns)
             self._last_scan = (columns, [columns[i] for i in np.flatnonzero(~np.isfinite(totals)).tolist()])
         return self._last_scan[1]
+
+
+def _totals(columns: Sequence[pd.Series]) -> Floats:
+    """NaN or infinite exactly where a column holds such a value, or one too large to square."""
+    return np.array([numbers @ numbers for numbers in map(as_numbers, columns)])

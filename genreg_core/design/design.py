@@ -116,15 +116,15 @@ class Design:
     def matrix(self, source: Source, rows: Ints) -> Matrix:
         """The terms on these sorted rows, all of which must be free of faults."""
         chosen: Rows = slice(None) if len(rows) == len(source) else rows
-        if not self._built:
-            return Dense(source.block(self.columns)).rows(chosen)
+        if not self._built and isinstance(chosen, slice):
+            return Dense(source.block(self.columns))
         values = cache(lambda column, in_product: self.factor(column).values(source, chosen, in_product))
         if self._is_sparse(len(rows)):
             blocks = [self._effect_values(effect, values, sparse.csr_array, _sparse_product) for effect in self.effects]
             return Sparse(sparse.hstack(blocks, format="csr"))
         result = np.empty((len(rows), self.n_terms), order="F")
         copied = np.setdiff1d(np.arange(len(self.effects)), self._built)
-        result[:, self.starts[copied]] = source.block(tuple(self.effects[i][0] for i in copied))[chosen]
+        source.fill(result, self.starts[copied], tuple(self.effects[i][0] for i in copied.tolist()), chosen)
         for i in self._built:
             block = self._effect_values(self.effects[i], values, _as_dense, _dense_product)
             result[:, self.starts[i] : self.starts[i + 1]] = block

@@ -15,6 +15,7 @@ from genreg_core.methods.path import Path
 from genreg_core.solvers.terms import leverages
 
 INFLATED = 1e4
+EXACT_FIT = 1e-14
 FULL_LEVERAGE = 1 - 1e-8
 
 
@@ -32,6 +33,9 @@ def unsupported_tests(fitted: Fitted, local: LocalFit) -> Unsupported:
     found = _nothing(fitted)
     if fitted.method.kind == "ensemble":
         return found
+    if _leaves_no_noise(fitted, local):
+        note = "This model fits every training row exactly, so there is no noise left to base a standard error on."
+        return Unsupported(~found.mask, (note,))
     if fitted.once(_can_separate):
         levels, overall = fitted.once(_one_sided_levels), fitted.once(_overall_separation)
         # With many terms some mix of them always separates, so then only this solution's own are judged.
@@ -44,6 +48,15 @@ def unsupported_tests(fitted: Fitted, local: LocalFit) -> Unsupported:
 
 def _nothing(fitted: Fitted) -> Unsupported:
     return Unsupported(np.zeros((fitted.family.n_predictors, 1 + fitted.design.n_terms), bool))
+
+
+def _leaves_no_noise(fitted: Fitted, local: LocalFit) -> bool:
+    part = local.part
+    if not part.least_squares:
+        return False
+    saturated = local.unpenalized and local.solution.active.sum() + part.intercept >= part.sample.count
+    # t tests of an exact fit are harmless, but a sandwich of rounding errors makes them look significant.
+    return bool(saturated or (fitted.uses_sandwich and np.sqrt(local.phi) < EXACT_FIT * np.abs(part.target).max()))
 
 
 def _can_separate(fitted: Fitted) -> bool:

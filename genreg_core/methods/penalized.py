@@ -23,6 +23,7 @@ from genreg_core.solvers.terms import Layout
 from genreg_core.solvers.tracing import Trace, Tracer
 
 PILOT_RIDGE = 0.01
+ROUNDING = 1e-14
 
 
 def lasso(problem: Problem, request: Request) -> Path:
@@ -91,14 +92,17 @@ def follow_penalty(
         path = solved(grid[:-1]) if large and not rank_of(problem).dependent else None
         end = fit_unpenalized(problem, None if path is None else path.take(slice(-1, None)))
         if end.exists:
-            return _ending_with(path or solved(grid[:-1]), end, grid[: request.limit])
+            return _ending_with(problem, path or solved(grid[:-1]), end, grid[: request.limit])
     return solved(penalty_grid(spec, largest, reaches_zero=False))
 
 
-def _ending_with(path: Path, end: Unpenalized, grid: Floats) -> Path:
+def _ending_with(problem: Problem, path: Path, end: Unpenalized, grid: Floats) -> Path:
     if len(path) != len(grid) - 1 or grid[-1] > 0:
         return path
-    last = replace(end.path, active=end.path.coefficients[..., 1:] != 0)
+    sizes = np.abs(problem.scaling.columns(end.path.terms).to_scaled(end.path.coefficients)[..., 1:])
+    active, coefficients = sizes > ROUNDING * sizes.max(initial=0), end.path.coefficients.copy()
+    coefficients[..., 1:] *= active
+    last = replace(end.path, coefficients=coefficients, active=active)
     return replace(Path.stacked([path, last]), lambdas=grid, notes=path.notes, details={"unseparated": np.array(True)})
 
 

@@ -1,6 +1,7 @@
 """A rows x terms matrix, dense or sparse, with the few products that models need. Never copied whole."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -111,11 +112,10 @@ class Dense(Matrix):
     def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
         copy = np.empty(self.values.shape, np.float32, order="F")
 
-        def fill(terms: slice) -> None:
-            np.subtract(self.values[:, terms], centre[terms], out=copy[:, terms])
-            copy[:, terms] *= factors[terms].astype(np.float32)
+        def fill(rows: slice, terms: slice) -> None:
+            np.multiply(self.values[rows, terms] - centre[terms], factors[terms], out=copy[rows, terms])
 
-        list(in_threads(fill, block_slices(self.n_terms, max(CACHED_CELLS // self.n_rows, 8))))
+        self._over_blocks(fill)
         return Dense(copy), np.zeros_like(centre)
 
     def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
@@ -146,12 +146,19 @@ class Dense(Matrix):
             block = self.values[rows, terms] - centre[terms] if centred else self.values[rows, terms]
             return np.stack([weights[rows] @ block, weights[rows] @ np.square(block, out=block if centred else None)])
 
-        everything = slice(None)
+        parts = self._over_blocks(of_block)
+        return np.hstack(parts) if self.n_terms > self.n_rows else np.sum(parts, axis=0)
+
+    def _over_blocks(self, work: Callable[[slice, slice], Any]) -> list[Any]:
+        """work(rows, terms) on cache-sized blocks, cut along the longer side."""
         if self.n_terms > self.n_rows:
-            blocks = block_slices(self.n_terms, CACHED_CELLS // self.n_rows)
-            return np.hstack(list(in_threads(lambda terms: of_block(everything, terms), blocks)))
-        blocks = block_slices(self.n_rows, CACHED_CELLS // max(1, self.n_terms))
-        return summed(lambda rows: of_block(rows, everything), blocks)
+            blocks = [(slice(None), terms) for terms in block_slices(self.n_terms, CACHED_CELLS // self.n_rows)]
+        else:
+            blocks = [(rows, slice(None)) for rows in block_slices(self.n_rows, CACHED_CELLS // max(1, self.n_terms))]
+        shares = in_threads(
+            lambda share: [work(*block) for block in blocks[share]], even_slices(len(blocks), free_cores())
+        )
+        return [result for share in shares for result in share]
 
 
 def _bordered(corner: Floats, side: Floats, inner: Floats, inner_factor: float) -> Floats:

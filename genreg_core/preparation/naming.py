@@ -94,8 +94,9 @@ def _unusable_columns(spec: Spec, source: Source, columns: tuple[str, ...]) -> d
             identifies = is_identifier(len(source.levels(column).labels), n_rows * (1 - missing))
             if identifies and not stray_cells(source.table[column]).size:
                 unusable[column] = "identifiers"
-    block = source.block(numeric)
-    for i in np.flatnonzero((block[-1] - block[0] == len(block) - 1) & (len(block) > 2)):
-        if COUNTER_NAME.search(numeric[i]) and (np.diff(block[:, i]) == 1).all():
-            unusable[numeric[i]] = "identifiers"
+    plain = except_for(numeric, source.other_types)
+    first, last = source.ends(plain)
+    for i in np.flatnonzero((last - first == len(source) - 1) & (len(source) > 2)).tolist():
+        if COUNTER_NAME.search(plain[i]) and (np.diff(source.numbers(plain[i])) == 1).all():
+            unusable[plain[i]] = "identifiers"
     return unusable

@@ -64,6 +64,12 @@ def read_sample(source: Source, spec: Spec, family: type[Family], rows: Ints) ->
     if freq is not None:
         remedy = "Freq counts repeats of a row; for relative weights use Weight."
         refuse_rows(~COUNTS.holds(freq), rows, str(spec.freq), "freq", "is not a whole number from 0 up", remedy)
+        if not family.separable and freq.sum() > limits.ROWS:
+            raise InputError(
+                f"'{spec.freq}' adds up to {freq.sum():,.0f} rows, and {family.label} takes at most {limits.ROWS:,}, "
+                "since it treats tied events one by one. Use it as a Weight instead.",
+                "freq",
+            )
     if weight is not None:
         refuse_rows(weight < 0, rows, str(spec.weight), "weight", "is negative", MEND_OR_EXCLUDE)
     if spec.exposure:

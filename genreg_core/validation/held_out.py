@@ -17,6 +17,10 @@ from genreg_core.solvers.leave_one_out import predict_left_out
 from genreg_core.solvers.problem import Problem
 
 PARALLEL_FOLD_CELLS = 20_000_000
+RAREST_ZERO = 1e-6
+"""The least zero inflation that is scored, or a zero that no training row had would be impossible."""
+HOPELESS = 1e100
+"""Stands for a held-out loss that overflows, as when one far row meets a log link."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ def fold_scores(data: Dataset, method: Method, request: Request, one_copy: bool)
     scores = _at_one_scale(
         whole, scores, repeats, data.folds, lambda run: fits.predictors(data, run), fits.theta.mean(axis=0)
     )
-    return scores, repeats, fits
+    return np.fmin(scores, HOPELESS), repeats, fits
 
 
 def _fold_name(data: Dataset, members: Bools) -> tuple[str, str]:
@@ -151,7 +155,8 @@ def set_scores(path: Path, held: Problem) -> Floats:
     scores = _own_scores(path, held)[None]
     matrix = held.columns(path.terms).matrix
     folds = np.zeros(len(held.sample), int)
-    return _at_one_scale(held, scores, np.ones(1), folds, lambda run: path.take(run).predictors(matrix), path.theta)[0]
+    scores = _at_one_scale(held, scores, np.ones(1), folds, lambda run: path.take(run).predictors(matrix), path.theta)
+    return np.fmin(scores[0], HOPELESS)
 
 
 def _own_scores(path: Path, held: Problem) -> Floats:
@@ -197,7 +202,7 @@ def _at_one_scale(
     best, tried = int(np.argmin(np.nan_to_num(repeats @ scores, nan=np.inf))), set()
     while best not in tried:
         tried.add(best)
-        eta, others = predictors(slice(best, best + 1)), theta[best, :-1]
+        eta, others = predictors(slice(best, best + 1)), np.maximum(theta[best, :-1], RAREST_ZERO)
         found = optimize.minimize_scalar(
             lambda scale, eta=eta, others=others: min(
                 float(repeats @ rescored(eta, np.append(others, scale))[:, 0]), 1e300

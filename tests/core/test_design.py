@@ -144,6 +144,8 @@ BAD_INPUT = [
     (lambda t: t.assign(x0=np.r_[np.inf, t["x0"][1:]]), {}, "effects", "'x0' is infinite in row 1"),
     (lambda t: t.assign(x0=["low", *t["x0"][1:]]), {}, "effects", "'x0' has text \\('low'\\) in row 1"),
     (lambda t: t.assign(id=t.index.astype(str) + "a"), {"effects": ["id"]}, "effects", "'id' .* identifies rows"),
+    (lambda t: t.assign(x0=t["x0"] * 1e200), {}, "effects", "x0.* Change their units"),
+    (lambda t: t.assign(x0=t["x0"] * 1e-200), {}, "effects", "x0.* Change their units"),
     (lambda t: t.assign(f=0.5), {"freq": "f"}, "freq", "whole number"),
     (lambda t: t.assign(w=-1.0), {"weight": "w"}, "weight", "negative"),
     (lambda t: t, {"transform": {"x0": "log"}}, "transform", "above 0"),
@@ -162,3 +164,12 @@ def test_bad_input_names_its_cause_and_its_control(table, change, keywords, fiel
     with pytest.raises(gr.InputError, match=message) as caught:
         gr.fit(change(table), **{"response": "y"} | keywords)
     assert caught.value.field == field
+
+
+@pytest.mark.parametrize("effects", [None, ["x0", "x1"]])
+def test_a_tall_table_is_read_column_by_column_to_the_same_fit(table, effects, monkeypatch):
+    table = table.assign(row_no=np.arange(120))
+    table.loc[3, "x1"] = np.nan
+    expected = gr.fit(table, "y", effects=effects).coefficients
+    monkeypatch.setattr("genreg_core.data.source.TALL_FROM_ROWS", 0)
+    pd.testing.assert_frame_equal(gr.fit(table, "y", effects=effects).coefficients, expected)

@@ -167,3 +167,18 @@ def test_a_fixed_intercept_or_slope_is_an_offset():
     sloped = gr.fit(cars, response, method="ml", fixed_slope=3).report()[ORIGINAL]
     assert sloped["Estimate"].tolist() == pytest.approx([np.mean(y - 3 * x), 3])
     assert sloped["Std Error"].iloc[0] == pytest.approx(pd.Series(y - 3 * x).sem())
+
+
+def test_an_exact_fit_has_no_sandwich_and_no_slopes_of_rounding_error():
+    table, keywords = simulated("normal", 60, 3)
+    report = gr.fit(table.assign(y=1 + 2 * table["x0"]), **keywords).report()
+    assert report[ORIGINAL]["Estimate"].tolist() == [pytest.approx(1), pytest.approx(2), 0, 0]
+    assert report[ORIGINAL]["Std Error"].isna().all()
+    assert "exactly" in " ".join(gr.fit(table[:4], **keywords, method="ml").report().notes)
+
+
+def test_a_wide_fit_finds_terms_in_any_units():
+    table, keywords = simulated("normal", 30, 200, (2, -2))
+    expected = gr.fit(table, **keywords, grid_points=20).path
+    changed = table.assign(x0=table["x0"] * 1e-60, x1=table["x1"] * 1e60)
+    pd.testing.assert_frame_equal(gr.fit(changed, **keywords, grid_points=20).path, expected)

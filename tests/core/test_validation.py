@@ -151,3 +151,12 @@ def test_a_fold_with_a_constant_response_is_fitted_by_its_intercept(name):
     table, keywords = simulated(name, 40, 2)
     table = table.assign(site=np.arange(40) % 4, y=np.where(np.arange(40) % 4, 2.0, 3 + table["x0"].abs()))
     assert np.isfinite(gr.fit(table, **keywords, validation_column="site", grid_points=5).path["Criterion"]).all()
+
+
+def test_held_out_rows_that_are_all_but_impossible_leave_the_curve_finite():
+    table, keywords = simulated("poisson", 80, 2)
+    table.loc[0, "x0"] = 1e4
+    assert np.isfinite(gr.fit(table, **keywords, validation="kfold", grid_points=5).path["Criterion"]).all()
+    table, keywords = simulated("gamma", 80, 2)
+    table = table.assign(y=table["y"] * (table.index > 0), split=1 * (table.index < 20))
+    assert gr.fit(table, **keywords | {"distribution": "zi_gamma"}, validation_column="split", grid_points=9).best > 3
