@@ -25,6 +25,8 @@ def blueprint(services: Services) -> Blueprint:
 
     @routes.put("/api/analyses/<analysis_id>/fits/<fit_id>/scores")
     def score(analysis_id: str, fit_id: str) -> Response:
+        from genreg_core.render.handover import with_scores
+
         fit = store.fit(analysis_id, fit_id)
         solution = request.args.get("solution", fit.initial, type=int)
         options = {name: value for name, value in store.get(analysis_id).options.items() if name in CARRIED_OPTIONS}
@@ -35,7 +37,7 @@ def blueprint(services: Services) -> Blueprint:
         scores = fit.predict(table, solution, intervals=True)
         notes = [f"It was read with this analysis's {CARRIED_OPTIONS[name]}." for name in options]
         outcome = _outcome(len(table), int((scores["Reason"] != "").sum()), solution, [*table.attrs["notes"], *notes])
-        content = safe_csv(table.rename(columns={name: f"{name} (in file)" for name in scores}).join(scores))
+        content = safe_csv(with_scores(table, scores))
         # The byte order mark tells Excel that the text is UTF-8.
         return Response(
             content.encode("utf-8-sig"), mimetype="text/csv", headers={"X-GenReg-Scoring": json.dumps(outcome)}

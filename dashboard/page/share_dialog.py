@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html
+from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from dashboard.page import form
 from dashboard.page.components import Tick, button, command, dialog
@@ -42,7 +42,7 @@ def register(app: Dash, services: Services) -> None:
         form.ANALYSIS,
         prevent_initial_call=True,
     )
-    def share(sent: dict[str, Any], with_rows: bool, analysis_id: str) -> tuple[list[Any], bool]:
+    def share(sent: dict[str, Any], with_rows: bool, analysis_id: str) -> tuple[list[Any], Any]:
         fit_id = sent["fit"]
         if sent["action"] == "create":
             solution = sent["solutions"].get(fit_id, services.store.fit(analysis_id, fit_id).initial)
@@ -50,8 +50,10 @@ def register(app: Dash, services: Services) -> None:
         elif sent["action"] == "revoke":
             services.links.revoke(analysis_id, sent["link"])
         rows = [_link_row(link, services.link_url(link)) for link in reversed(services.links.of(analysis_id, fit_id))]
-        # The tick is cleared each time, so that rows are never shared because an earlier link had them.
-        return ([html.H3("Links to this fit"), *rows] if rows else []), False
+        # The tick is cleared, so that rows are never shared because an earlier link had them.
+        return ([html.H3("Links to this fit"), *rows] if rows else []), False if sent[
+            "action"
+        ] == "create" else no_update
 
 
 def _local_only() -> html.Div:

@@ -17,8 +17,8 @@ from genreg_core.numerics.threads import computing
 from genreg_core.preparation.dataset import SET_NAMES
 
 CRITERIA = ("AICc", "BIC")
-TIE_DIGITS = 10
-"""Two routes to one model agree to about this many digits, and share a rank."""
+TIE_DECIMALS = 4
+"""Values that a report shows as equal share a rank."""
 
 
 @computing()
@@ -120,6 +120,6 @@ def _groups(fits: list[Fitted]) -> list[str]:
 
 def _ranks(values: pd.Series, peers: list[Any]) -> pd.Series:
     """From 1 for the lowest value, among the peers that have one."""
-    rounded = values.map(lambda value: float(f"{value:.{TIE_DIGITS}g}") if np.isfinite(value) else np.nan)
+    rounded = values.round(TIE_DECIMALS).where(np.isfinite(values))
     groups = rounded.groupby(np.array([peers.index(peer) for peer in peers]))
     return groups.rank(method="min").where(groups.transform("count") > 1)

@@ -42,6 +42,7 @@ def test_ranks_order_the_fits_and_equal_models_tie():
         ({"distribution": "poisson"}, {"distribution": "poisson", "exposure": "w"}, True, False),
         ({}, {"distribution": "poisson"}, False, False),
         ({}, {"distribution": "cox"}, False, False),
+        ({}, {"distribution": "quantile"}, False, False),
         ({}, {"transform": {"y": "log"}}, False, False),
         ({}, {"response": "w"}, False, False),
         ({}, {"effects": ["x", "gappy"]}, False, False),
