@@ -159,7 +159,18 @@ class Menus:
 
 SHAPE_THE_MENUS = (
     *ROLES,
-    *("categorical", "ordinal", "continuous", "levels", "merge_levels", "transform", "filters", "exclude_rows", "link"),
+    *(
+        "categorical",
+        "ordinal",
+        "continuous",
+        "levels",
+        "reference",
+        "merge_levels",
+        "transform",
+        "filters",
+        "exclude_rows",
+        "link",
+    ),
 )
 
 

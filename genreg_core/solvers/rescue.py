@@ -12,7 +12,8 @@ from genreg_core.solvers.penalty import Penalty
 from genreg_core.solvers.terms import Layout
 
 COLLAPSE = 1e-10
-MOST_SCALE_STEPS = 500
+MOST_SCALE_STEPS = 2000
+BLENDED_STEPS = 60
 REMEMBERED_STEPS = 8
 
 
@@ -53,7 +54,9 @@ def _with_moving_scale(
     solution, and only the moving scale holds the slopes between the two.
     """
     floor, mixer = COLLAPSE * loss.phi(x), _Mixer()
-    for _ in range(MOST_SCALE_STEPS):
+    # Near saturation a slow approach is nearly always a collapse, which is not worth waiting for.
+    saturating = 2 * np.count_nonzero(x) > loss.sample.freq @ loss.family.informative(loss.sample)
+    for count in range(2 * BLENDED_STEPS if saturating else MOST_SCALE_STEPS):
         step = next(newton_steps(loss, penalty, level / float(loss.phi(x)), x, len(x) - 1, convex=True), None)
         if step is None or loss.phi(x) < floor:
             return None
@@ -62,7 +65,9 @@ def _with_moving_scale(
             return iterate.x
         stepped = iterate.x.copy()
         stepped[-1] = loss.phi_rule.limited(x[-1] - iterate.gradient[-1] / abs(hessian[-1, -1]), x[-1])
-        x = mixer.next_start(stepped, (stepped - x) * np.sqrt(np.abs(hessian.diagonal())))
+        # Past a fold of the path, blending keeps returning to where the solution used to be; plain steps move on.
+        blends = count < BLENDED_STEPS
+        x = mixer.next_start(stepped, (stepped - x) * np.sqrt(np.abs(hessian.diagonal()))) if blends else stepped
         if x is not stepped and not np.isfinite(loss.value_and_gradient(x)[0]):
             x = stepped
     return None
