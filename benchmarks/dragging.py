@@ -1,4 +1,4 @@
-"""Times a drag in real Chromium, from a pointer event to the frame that shows the new numbers.
+"""Times a drag in real Chromium, from a pointer event to the frame that shows the new numbers on the screen.
 
     python benchmarks/dragging.py [CASE ...] [--steps N] [--rows N]
 

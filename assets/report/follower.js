@@ -1,14 +1,15 @@
 // Keeps the headline and the open sections in step with the red line.
 //
-// Two lanes each keep one request in flight. The fast one carries the default sections, or only the estimates where
-// the fit is heavy; the slow one carries the rest. Numbers that would lag noticeably are blanked until theirs arrive.
+// Two lanes each keep one request in flight. The fast one carries the default sections (during a drag, those in
+// sight), or only the estimates where the fit is heavy; the slow one carries the rest, where it can when the pointer
+// rests. Numbers that would lag noticeably are blanked until theirs arrive.
 (function (GenReg) {
   "use strict";
   const { newestWins } = GenReg;
 
   const PATIENCE = 300;
   const HEAVY_MILLISECONDS = 90;
-  const REST_BEFORE_HEAVY_WORK = 120;
+  const REST_MILLISECONDS = 120;
   const COSTS_REMEMBERED = 3;
 
   class Follower {
@@ -36,7 +37,8 @@
       const heavy = this.heavy;
       this.fast();
       clearTimeout(this.resting);
-      if (heavy) this.resting = setTimeout(this.slow, REST_BEFORE_HEAVY_WORK);
+      const unseen = this.report.dragging && !this.behind.some((part) => !part.usual && part.inSight);
+      if (heavy || unseen) this.resting = setTimeout(this.slow, REST_MILLISECONDS);
       else this.slow();
       for (const part of [this.report.head, ...this.report.sections]) {
         if (part.solution === this.report.solution && part.shown !== null) part.setPending(false);
@@ -64,9 +66,10 @@
 
     async #fetchParts(fast) {
       const { report } = this;
-      const parts = this.behind.filter((part) => (part.usual && !this.heavy) === fast);
-      // The usual parts of a heavy fit go first, without waiting for the others.
-      const batch = parts.some((part) => part.usual) ? parts.filter((part) => part.usual) : parts;
+      const watched = (part) => part.inSight || !report.dragging;
+      const parts = this.behind.filter((part) => (part.usual && !this.heavy && watched(part)) === fast);
+      const first = parts.filter(this.heavy ? (part) => part.usual : watched);
+      const batch = first.length ? first : parts;
       if (!batch.length) return;
       const { solution } = report;
       const sections = batch.filter((part) => part !== report.head);

@@ -7,7 +7,7 @@
 
   class Head {
     constructor(report) {
-      Object.assign(this, { report, usual: true, shown: null, solution: null });
+      Object.assign(this, { report, usual: true, inSight: true, shown: null, solution: null });
       this.list = el("ul");
       this.more = GenReg.button("", "quiet small", () => {
         this.unfolded = !this.unfolded;

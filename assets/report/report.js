@@ -241,7 +241,7 @@
       this.destroyed = true;
       this.watcher?.disconnect();
       this.paths?.destroy();
-      for (const section of this.sections) section.blocks.update([]);
+      for (const section of this.sections) section.destroy();
       this.root.remove();
       delete this.element.dataset.shownSolution;
       delete this.element.dataset.paintedSolution;

@@ -22,6 +22,9 @@
       );
       const head = el("h3", { class: "gr-section-head" }, this.toggle, el("span", { class: "spinner" }));
       this.element = el("section", { class: "gr-section", "data-section": title }, head, this.body);
+      this.inSight = true;
+      this.watcher = new IntersectionObserver((changes) => (this.inSight = changes.at(-1).isIntersecting));
+      this.watcher.observe(this.element);
       this.setOpen(open);
     }
 
@@ -96,6 +99,11 @@
         const early = estimates.find(({ title }) => title === table.title);
         if (early) table.updateEarly(early);
       }
+    }
+
+    destroy() {
+      this.watcher.disconnect();
+      this.blocks.update([]);
     }
 
     #excuse(error, savedAt) {
