@@ -224,6 +224,21 @@ GLOSSARY: dict[str, str] = {
     "First Out": "The first Solution ID at which the term has left again.",
     "Entries": "How many times the term enters.",
     "Last In": "The last Solution ID that has the term.",
+    # Which terms can be trusted
+    "In Brief": "The shown solution in plain words.",
+    "Stability Selection": "How often each term is chosen again when the model is refitted to random halves of the rows.",
+    "Stability Path": "Each term's selection frequency along the path. Terms that rise early and stay high are stable.",
+    "Stable Terms": "The terms that nearly every half-sample selects, and how many of them chance could explain.",
+    "Selection Frequency": "The share of half-samples whose fit, at this point of the path, has the term.",
+    "False Selections Bound": "At most this many terms without an effect are expected to be selected as often.",
+    "Selection-Adjusted Tests": "P-values and limits that allow for the search, by choosing on some rows and testing on others.",
+    "Naive p-value": "The estimates table's p-value, which ignores that the same rows chose the model.",
+    "Naive Lower 95%": "The estimates table's lower limit, which ignores that the same rows chose the model.",
+    "Naive Upper 95%": "The estimates table's upper limit, which ignores that the same rows chose the model.",
+    "Adjusted p-value": "Allows for the search and for the number of terms. A small value is evidence of a real effect.",
+    "Adjusted Lower 95%": "A lower limit for the unshrunk slope that allows for the search.",
+    "Adjusted Upper 95%": "An upper limit for the unshrunk slope that allows for the search.",
+    "Splits Tested": "In how many splits one half chose the term, so that the other could test it.",
 }
 
 _CONFIDENCE_LEVEL = re.compile(r"[\d.]+%")
