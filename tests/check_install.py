@@ -37,7 +37,8 @@ def use(scripts, folder):
             assert server.ask("GET", f"/{asset}"), asset
         analysis = server.upload((folder / "diabetes.csv").read_bytes())
         link = server.ask("POST", f"/api/analyses/{analysis}/fits/{server.fit(analysis, {'response': 'Y'})}/links")
-        assert b"theme.css" in server.ask("GET", f"/shared/{link['token']}")
+        assert b"report.css" in server.ask("GET", f"/shared/{link['token']}")
+        assert b"--accent" in server.ask("GET", "/report/report.css")
 
 
 def main():
