@@ -24,8 +24,9 @@ from dashboard.page.inspector import TRANSFORMS
 from dashboard.services import Services
 from genreg_core.data.columns import is_date
 from genreg_core.errors import InputError
-from genreg_core.render.figures import PALETTE, Figure, plot_figure
+from genreg_core.render.figures import Figure, plot_figure
 from genreg_core.report.blocks import Plot
+from genreg_core.report.palette import PALETTE
 
 DEGREES = {degree: f"Degree {degree}" for degree in range(2, 7)}
 ROW_KEYWORDS = (*form.KINDS, "filters", "exclude_rows", "freq", "weight", "significance")

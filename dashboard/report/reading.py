@@ -15,13 +15,12 @@ from dashboard.services import Services
 from genreg_core.errors import InputError
 from genreg_core.fitted import Fitted
 from genreg_core.inference.solution import Solution
-from genreg_core.numerics.threads import computing
 from genreg_core.render import payloads
 from genreg_core.render.exports import EXPORTS, Export, Occasion
 from genreg_core.render.json_report import encode
+from genreg_core.render.queries import answer
 from genreg_core.render.table_payload import View
 from genreg_core.report.blocks import Block, Widget
-from genreg_core.report.queries import answer
 from genreg_core.report.report import Report
 from genreg_core.report.section import Section
 
@@ -96,7 +95,7 @@ class Reading:
         report = self._report(solution)
         analysis = self._services.store.get(self._analysis_id)
         occasion = Occasion(opened, analysis.filename or Occasion.file, analysis.options)
-        with self._discreetly(), computing():
+        with self._discreetly():
             return export, export.build(report, occasion)
 
     @contextmanager

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from genreg_core.render.figures import GREY, MOST_LEGEND_ENTRIES, PALETTE
+from genreg_core.render.figures import GREY, MOST_LEGEND_ENTRIES
 from genreg_core.render.sheets import HEADING, MOST_COLUMNS, write_cell
 from genreg_core.report.blocks import Plot, Series
+from genreg_core.report.palette import PALETTE
 from genreg_core.report.path_plots import PathPlots
 
 CHART_ROWS = 19

@@ -6,6 +6,7 @@ from typing import Any
 
 from genreg_core.fitted import Fitted
 from genreg_core.inference.model import Model
+from genreg_core.numerics.threads import computing
 from genreg_core.render import handover
 from genreg_core.render.csv_text import safe_csv
 from genreg_core.render.standalone import standalone_html
@@ -55,6 +56,7 @@ def _workbook(label: str, rows: bool) -> Export:
 
 
 def _scorer(label: str, filename: str, media_type: str, write: Callable[[Model], bytes]) -> Export:
+    @computing()
     def build(report: Report, _: Occasion) -> bytes:
         return write(report.solution.model(with_covariance=write is model_json))
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from genreg_core.arrays import Floats
 from genreg_core.report.blocks import Plot, Series
+from genreg_core.report.palette import PALETTE
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
-# Mostly Okabe and Ito's colours, which colour-blind readers can tell apart. Red is kept for the shown solution.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c5a2b", "#5d4a9e", "#6b7685")
 INK = "#4a5565"
 GREY = "#949dab"
 RED = "#d62728"

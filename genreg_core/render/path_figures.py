@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genreg_core.arrays import Bools, Floats
-from genreg_core.render.figures import GREY, INK, PALETTE, Figure, Trace, axis, band_trace, base_layout
+from genreg_core.render.figures import GREY, INK, Figure, Trace, axis, band_trace, base_layout
 from genreg_core.report.glossary import explain
+from genreg_core.report.palette import PALETTE
 
 if TYPE_CHECKING:
     from genreg_core.report.path_plots import PathPlots

@@ -13,9 +13,9 @@ from genreg_core.inference.model import limit_titles
 from genreg_core.inference.profiling.dials import Choice, Dial
 from genreg_core.inference.profiling.surface import MOST_LEVELS_DRAWN, Prediction, Surface, Trace, surface_of
 from genreg_core.inference.solution import Solution
-from genreg_core.render.figures import PALETTE
 from genreg_core.report import formatting
 from genreg_core.report.blocks import Block, Plot, Series, Table, Widget
+from genreg_core.report.palette import PALETTE
 from genreg_core.report.section import Section
 
 TITLE = "Prediction Profiler"

@@ -8,10 +8,10 @@ import pandas as pd
 from genreg_core.arrays import Bools
 from genreg_core.families.zero_inflated import ZeroInflated
 from genreg_core.fitted import Fitted
-from genreg_core.inference.contrasts import Compared, compare, contrasts_of
 from genreg_core.inference.model import limit_titles
 from genreg_core.inference.solution import Solution
 from genreg_core.report.blocks import Block, Plot, Series, Table, Text
+from genreg_core.report.contrasts import Compared, compare, contrasts_of
 from genreg_core.report.estimates import SELECTION_CAPTION, TEST_KINDS
 from genreg_core.report.section import Section
 

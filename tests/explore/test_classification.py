@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 import genreg_core as gr
-from genreg_core.report.queries import answer
+from genreg_core.render.queries import answer
 from tests.explore.simulated import fit_of, series, table_of
 
 

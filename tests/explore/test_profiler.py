@@ -6,8 +6,8 @@ import pytest
 
 import genreg_core as gr
 from genreg_core.families import FAMILIES
+from genreg_core.render.queries import answer
 from genreg_core.render.text import report_text
-from genreg_core.report.queries import answer
 from tests.explore.simulated import fit_of, table_of
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import genreg_core as gr
 from genreg_core.render.payloads import visible_sections
+from genreg_core.render.queries import answer
 from genreg_core.report import diagnostics
 from genreg_core.report.blocks import Table
-from genreg_core.report.queries import answer
 from tests.explore.simulated import fit_of, table_of
 
 

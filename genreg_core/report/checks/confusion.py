@@ -10,9 +10,9 @@ from genreg_core.arrays import Floats
 from genreg_core.inference.checks.ranking import Confusion
 from genreg_core.inference.checks.scored import Scored, scored_sets
 from genreg_core.inference.solution import Solution
-from genreg_core.render.figures import PALETTE
 from genreg_core.report.blocks import Block, NumberKind, Table, Widget
 from genreg_core.report.checks.sets import by_set, titled
+from genreg_core.report.palette import PALETTE
 
 DEFAULT_THRESHOLD = 0.5
 CURVE_THRESHOLDS = 201

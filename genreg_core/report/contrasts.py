@@ -121,6 +121,8 @@ def _along_a_curve(fitted: Fitted, factor: Numeric, effects: list[int], conditio
     curve: Design = design.restricted(effects)
     rows = curve.matrix(Source(pd.DataFrame({factor.column: points})), np.arange(len(points))).dense()
     shown = [str(np.datetime64(int(np.floor(point)), "D")) if factor.date else brief(point, 5) for point in points]
+    # The extremes are cells of single rows, and this table reaches readers who may not see those.
+    shown[0], shown[3] = "its smallest", "its largest value"
     for name, low, high in (("across its middle half", 1, 2), ("over its range", 0, 3)):
         note = f"Curved, so no one ratio per unit: this is {shown[high]} vs {shown[low]}. {condition}".strip()
         yield Contrast(f"{factor.column}, {name}", design.terms_of(effects), rows[high] - rows[low], note, low == 0)
