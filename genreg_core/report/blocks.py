@@ -41,7 +41,7 @@ class Text:
 @dataclass(frozen=True)
 class Series:
     name: str
-    mark: Literal["points", "line", "steps", "bars", "band", "intervals", "reference"]
+    mark: Literal["points", "line", "dashes", "steps", "bars", "band", "intervals", "reference", "solution"]
     """A band fills from low to high along x. Intervals are horizontal, from low to high, around each x."""
     x: Floats | Sequence[str]
     y: Floats | Sequence[str]
