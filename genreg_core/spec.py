@@ -1,5 +1,6 @@
 """What to fit: one schema for Python keywords, saved JSON, command-line options and the page's form."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import pairwise
 from typing import Annotated, Any, Literal
@@ -35,10 +36,14 @@ def _as_sequence(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
-Name = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_sequence)]
-Effect = Annotated[Names, Field(min_length=1)]
-Effects = Annotated[tuple[Effect, ...], BeforeValidator(_as_sequence)]
+def _as_effects(value: Any) -> Any:
+    """In one pass, since a validator for each of 20,000 effects would cost more than fitting them."""
+    effects = _as_sequence(value)
+    return [(e,) if isinstance(e, str | int) else e for e in effects] if isinstance(effects, Iterable) else effects
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_sequence)]
+Effects = Annotated[tuple[Annotated[tuple[str, ...], Field(min_length=1)], ...], BeforeValidator(_as_effects)]
 Level = Annotated[str, BeforeValidator(level_label)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Transform = Literal["log", "sqrt", "square", "reciprocal", "exp"]
@@ -46,13 +51,13 @@ InitialSolution = Literal["best", "smallest_green", "largest_green", "smallest_y
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class RowFilter(Frozen):
     """Keeps the rows whose value in a column passes a comparison."""
 
-    column: Name
+    column: str
     operator: Literal["<", "<=", ">", ">=", "in", "not in"]
     values: Annotated[tuple[Level, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
 
@@ -60,7 +65,7 @@ class RowFilter(Frozen):
 class Spec(Frozen):
     """The keywords of `fit`. A field left at None is settled from the data when the model is fitted."""
 
-    response: Name = Field(description="The column to model.")
+    response: str = Field(description="The column to model.")
     effects: Effects | None = Field(
         default=None,
         description="Columns, and lists of columns for products. Default: every usable column without a role.",
@@ -71,20 +76,20 @@ class Spec(Frozen):
     continuous: Names = Field(
         default=(), description="Columns to treat as numbers; cells that are not numbers are missing."
     )
-    levels: dict[Name, tuple[Level, ...]] = Field(default={}, description="The order of each column's levels.")
-    reference: dict[Name, Level] = Field(
+    levels: dict[str, tuple[Level, ...]] = Field(default={}, description="The order of each column's levels.")
+    reference: dict[str, Level] = Field(
         default={}, description="The level that the others are compared with. Default: last."
     )
-    merge_levels: dict[Name, dict[Level, Level]] = Field(
+    merge_levels: dict[str, dict[Level, Level]] = Field(
         default={}, description="For each column, levels to rename or merge."
     )
-    pool_rare: dict[Name, Annotated[int, Field(ge=2)]] = Field(
+    pool_rare: dict[str, Annotated[int, Field(ge=2)]] = Field(
         default={}, description="For each column, levels with fewer training rows than this are pooled as Other."
     )
-    splines: dict[Name, Annotated[int, Field(ge=2, le=30)]] = Field(
+    splines: dict[str, Annotated[int, Field(ge=2, le=30)]] = Field(
         default={}, description="Columns that enter as natural cubic splines, each with its number of terms."
     )
-    transform: dict[Name, Transform] = Field(
+    transform: dict[str, Transform] = Field(
         default={}, description="A transformation for the response or for predictors."
     )
     missing: Literal["exclude", "informative"] = Field(
@@ -103,16 +108,14 @@ class Spec(Frozen):
         default=None, description="The modelled level of a two-level response. Default: the last."
     )
     quantile: Fraction = Field(default=0.5, description="The quantile that quantile regression models.")
-    freq: Name | None = Field(default=None, description="A column that says how many times each row is repeated.")
-    weight: Name | None = Field(default=None, description="A column of relative row weights.")
-    offset: Name | None = Field(default=None, description="A column added to the linear predictor.")
-    exposure: Name | None = Field(
-        default=None, description="A column whose logarithm is added to the linear predictor."
-    )
-    trials: Name | None = Field(default=None, description="The number of trials, when the response counts events.")
-    censor: Name | None = Field(default=None, description="A column that marks right-censored rows.")
+    freq: str | None = Field(default=None, description="A column that says how many times each row is repeated.")
+    weight: str | None = Field(default=None, description="A column of relative row weights.")
+    offset: str | None = Field(default=None, description="A column added to the linear predictor.")
+    exposure: str | None = Field(default=None, description="A column whose logarithm is added to the linear predictor.")
+    trials: str | None = Field(default=None, description="The number of trials, when the response counts events.")
+    censor: str | None = Field(default=None, description="A column that marks right-censored rows.")
     censor_code: Level = Field(default="1", description="The value of the censor column that marks a censored row.")
-    response_upper: Name | None = Field(
+    response_upper: str | None = Field(
         default=None,
         description="Upper limits of a censored response, which then holds the lower ones. Empty is unbounded.",
     )
@@ -162,13 +165,13 @@ class Spec(Frozen):
     ensemble_size: int = Field(default=200, ge=2, le=10_000, description="SVEM: the number of models averaged.")
 
     validation: str | None = Field(default=None, description="How the best solution is chosen. Default: AICc.")
-    validation_column: Name | None = Field(default=None, description="A column that assigns rows to sets or to folds.")
+    validation_column: str | None = Field(default=None, description="A column that assigns rows to sets or to folds.")
     folds: int = Field(default=5, ge=2, description="The number of folds for KFold.")
     holdback: Fraction = Field(default=0.3, description="The share of rows that Holdback sets aside.")
-    fold_group: Name | None = Field(
+    fold_group: str | None = Field(
         default=None, description="Rows that share a value of this column are held out together."
     )
-    fold_time: Name | None = Field(
+    fold_time: str | None = Field(
         default=None, description="A column of times; held-out rows are later than fitted ones."
     )
     seed: int = Field(default=DEFAULT_SEED, ge=0, description="The seed of every random choice.")

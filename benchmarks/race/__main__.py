@@ -2,7 +2,7 @@
 
 python benchmarks/race --peers-python PEERS/bin/python [--only TEXT] [--shape FAMILY ROWS TERMS]
 
-Rscript, with glmnet, doMC and jsonlite, must be on the PATH. adelie and glum need an environment of their own.
+For Linux. Rscript, with glmnet, doMC and jsonlite, must be on the PATH. adelie and glum need their own environment.
 """
 
 import argparse
@@ -53,12 +53,12 @@ def run(
     timer.start()
     lines = [line.split() for line in process.stdout or ()]
     timer.cancel()
-    megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    process.wait()
     if not lines:
         return None
     coefficients = np.fromfile(folder / f"{name}.bin").reshape(-1, int(lines[0][1]), 1 + workload.terms)
     violation = workloads.worst_violation(workload, data, coefficients)
-    return Result(min(float(line[0]) for line in lines), megabytes, violation, len(coefficients))
+    return Result(min(float(line[0]) for line in lines), int(lines[0][2]) / 1024, violation, len(coefficients))
 
 
 def product_floor(data: dict[str, Any]) -> float:

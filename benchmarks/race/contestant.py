@@ -155,9 +155,10 @@ def main(name: str, folder: Path) -> None:
         runs = peer_runs({"adelie": adelie, "glum": glum, "scikit-learn": scikit_learn}[name], workload, data, n_folds)
     for run in runs:
         seconds, result = best_time(run)
+        peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
         coefficients = genreg_coefficients(result) if name == "genreg" else result
         (folder / f"{name}.bin").write_bytes(np.asarray(coefficients, float).tobytes())
-        print(seconds, coefficients.shape[1], flush=True)
+        print(seconds, coefficients.shape[1], peak, flush=True)
 
 
 if __name__ == "__main__":

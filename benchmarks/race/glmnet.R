@@ -32,8 +32,9 @@ times <- c()
 while (length(times) < 7 && sum(times) < 3) {
   times <- c(times, system.time(fit <- suppressWarnings(run()), gcFirst = TRUE)[["elapsed"]])
 }
+peak <- gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))
 parts <- if (is.list(fit$beta)) fit$beta else list(fit$beta)
 intercepts <- if (is.null(fit$a0)) matrix(0, 1, length(fit$lambda)) else matrix(fit$a0, length(parts))
 stacked <- do.call(rbind, lapply(seq_along(parts), function(k) rbind(intercepts[k, ], as.matrix(parts[[k]]))))
 writeBin(as.vector(stacked), file.path(folder, "glmnet.bin"))
-cat(min(times), length(parts), "\n")
+cat(min(times), length(parts), peak, "\n")

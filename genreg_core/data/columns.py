@@ -39,6 +39,10 @@ class ColumnFinder:
             by_key.setdefault(_loose(column), []).append(column)
         return by_key
 
+    def knows(self, names: Iterable[str]) -> bool:
+        """Whether all are spelled exactly."""
+        return all(map(self._columns.__contains__, names))
+
     def __call__(self, name: str, field: str | None = None) -> str:
         if name in self._columns:
             return name

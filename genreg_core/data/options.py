@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
 from genreg_core.errors import InputError, listing
-from genreg_core.spec import Frozen, Name, Names, level_label
+from genreg_core.spec import Frozen, Names, level_label
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
@@ -17,7 +17,7 @@ def _as_codes(value: Any) -> list[str]:
 class ReadOptions(Frozen):
     """The keywords of `read_table`. A field left at None is settled from the file."""
 
-    sheet: Name | None = Field(None, description="A workbook's sheet, by name or number. Default: the largest table.")
+    sheet: str | None = Field(None, description="A workbook's sheet, by name or number. Default: the largest table.")
     header_row: int | None = Field(
         None, ge=0, description="The file's row that holds the column names, counted from 1; 0 if there is none."
     )

@@ -40,14 +40,12 @@ def with_table_names(spec: Spec, source: Source) -> Spec:
 
 def _named_effects(effects: tuple[Effect, ...], find: ColumnFinder, key: str) -> tuple[Effect, ...]:
     """Without repeats, in whatever order a product's columns were given."""
+    if max(map(len, effects)) == 1 and find.knows(chain.from_iterable(effects)):
+        return tuple(dict.fromkeys(effects))
     distinct: dict[Effect, Effect] = {}
     for effect in effects:
-        if len(effect) == 1:
-            named: Effect = (find(effect[0], key),)
-            distinct[named] = named
-        else:
-            named = tuple(find(column, key) for column in effect)
-            distinct.setdefault(tuple(sorted(named)), named)
+        named = tuple(find(column, key) for column in effect)
+        distinct.setdefault(tuple(sorted(named)), named)
     return tuple(distinct.values())
 
 
