@@ -105,7 +105,7 @@ class Path:
         return eta.reshape(-1, len(self), used_terms.n_rows)
 
     def mean_squared_errors(self, problem: Problem) -> Floats:
-        if problem.uses_moments and "moments" in vars(problem):
+        if "moments" in vars(problem) and len(problem.sample) > len(self.terms) / 2:
             errors = problem.moments.columns(self.terms).mean_squared_errors(self.coefficients[:, 0])
             if errors is not None:
                 return errors

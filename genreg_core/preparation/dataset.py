@@ -89,6 +89,7 @@ class Dataset:
                 sample = self.sample if members.size == len(self.rows) else self.sample.take(members)
                 builder = self._matrix_builder(self.design, name)
                 problems[name] = Problem(builder, self.family, sample, self.spec.intercept, self.forced)
+        problems["Training"].folds = self.folds
         return problems
 
     @property

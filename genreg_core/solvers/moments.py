@@ -1,11 +1,13 @@
 """Means and covariances of the response and the terms: all that least squares needs of the rows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from genreg_core.arrays import Floats, Ints
-from genreg_core.numerics.matrix import Matrix
+from genreg_core.numerics.matrix import CACHED_CELLS, Matrix
+from genreg_core.numerics.threads import block_slices, in_threads, summed
 from genreg_core.solvers.terms import Scaling
 
 CANCELLED = 1e-5
@@ -19,10 +21,34 @@ class Moments:
 
     @classmethod
     def of(cls, matrix: Matrix, response: Floats, mass: Floats) -> "Moments":
-        origin = np.concatenate([[response[np.argmax(mass)]], matrix.origin(mass)])
-        products = matrix.gram(mass / mass.sum(), origin[1:], np.stack([np.ones(len(mass)), response - origin[0]]))
-        shift = products[0, 1:]
-        return cls(origin + shift, products[1:, 1:] - np.outer(shift, shift))
+        origin, border = _measuring_from(matrix, response, mass)
+        return cls._from_products(matrix.gram(mass, origin[1:], border), origin)
+
+    @classmethod
+    def by_group(cls, matrix: Matrix, response: Floats, mass: Floats, groups: Ints) -> list["Moments"]:
+        """Each group's, and last those of all the rows, for the price of one Gram matrix."""
+        origin, border = _measuring_from(matrix, response, mass)
+        n_groups = int(groups.max()) + 1
+        blocks = block_slices(len(mass), n_groups * max(CACHED_CELLS // len(origin), 3 * len(origin)))
+
+        def products(rows: slice, group: int) -> Floats:
+            members = rows.start + np.flatnonzero(groups[rows] == group)
+            if not members.size:
+                return np.zeros((1 + len(origin),) * 2)
+            return matrix.rows(members).gram(mass[members], origin[1:], border[:, members])
+
+        if len(blocks) == 1:
+            totals = list(in_threads(partial(products, blocks[0]), range(n_groups)))
+        else:  # a block's rows are still in the cache for its later groups
+            totals = list(summed(lambda rows: np.stack([products(rows, g) for g in range(n_groups)]), blocks))
+        return [cls._from_products(total, origin) for total in (*totals, sum(totals[1:], totals[0]))]
+
+    @classmethod
+    def _from_products(cls, products: Floats, origin: Floats) -> "Moments":
+        shift = products[0, 1:] / products[0, 0]
+        covariance = products[1:, 1:] / products[0, 0]
+        covariance -= np.outer(shift, shift)
+        return cls(origin + shift, covariance)
 
     def without(self, part: "Moments", share: float) -> "Moments | None":
         """The moments of the other rows, given those of rows with this share of the weight.
@@ -62,3 +88,9 @@ class Moments:
         if (variance < CANCELLED * (weights**2 @ self.covariance.diagonal())).any():
             return None
         return variance + (weights @ self.mean - coefficients[:, 0]) ** 2
+
+
+def _measuring_from(matrix: Matrix, response: Floats, mass: Floats) -> tuple[Floats, Floats]:
+    """The origin of the response and the terms, and the border: ones, and the response measured from there."""
+    origin = np.concatenate([[response[np.argmax(mass)]], matrix.origin(mass)])
+    return origin, np.stack([np.ones(len(mass)), response - origin[0]])

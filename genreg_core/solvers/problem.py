@@ -14,6 +14,7 @@ from genreg_core.solvers.moments import Moments
 from genreg_core.solvers.terms import Layout, ScaledTerms, Scaling
 
 LARGEST_GRAM = 6000
+MOST_KEPT_FOLDS = 10
 
 
 class Problem:
@@ -28,6 +29,8 @@ class Problem:
         self.intercept = intercept and family.has_intercept
         self.forced = forced
         """For each term, whether it is never penalized or removed."""
+        self.folds: Ints | None = None
+        """Each row's fold, if the folds' moments will be wanted too."""
         self.n_terms = len(forced)
         self.layout = Layout(family.n_predictors, self.n_terms, family.parameters)
         self.least_squares = family.least_squares and sample.upper is None
@@ -53,7 +56,15 @@ class Problem:
         return self.least_squares and self.n_terms <= min(3 * len(self.sample), LARGEST_GRAM)
 
     @lazy
+    def _fold_moments(self) -> list[Moments]:
+        if self.folds is None or not self.uses_moments or self.folds.min() < 0 or self.folds.max() >= MOST_KEPT_FOLDS:
+            return []
+        return Moments.by_group(self.matrix, self.target, self.sample.mass, self.folds)
+
+    @lazy
     def moments(self) -> Moments:
+        if self._fold_moments:
+            return self._fold_moments[-1]
         return Moments.of(self.matrix, self.target, self.sample.mass)
 
     @lazy
@@ -97,9 +108,11 @@ class Problem:
             sample = replace(sample, weight=sample.weight * (sample.count / sample.mass.sum()))
         return Problem(lambda: self.matrix.rows(rows), self.family, sample, self.intercept, self.forced)
 
-    def split(self, removed_freq: Floats) -> tuple["Problem", "Problem"]:
-        """What is left after removing so many copies of each row, and what was removed."""
+    def split(self, removed_freq: Floats, fold: int | None = None) -> tuple["Problem", "Problem"]:
+        """What is left after removing so many copies of each row, which may be a whole fold, and what was removed."""
         kept, removed = self.with_freq(self.sample.freq - removed_freq), self.with_freq(removed_freq)
+        if fold is not None and self._fold_moments:
+            removed.moments = self._fold_moments[fold]
         if self.uses_moments and kept.uses_moments and len(removed.sample) < len(kept.sample):
             share = float(removed_freq @ self.sample.weight / self.sample.mass.sum())
             if (moments := self.moments.without(removed.moments, share)) is not None:

@@ -109,7 +109,7 @@ def fold_scores(data: Dataset, method: Method, request: Request, one_copy: bool)
         members = data.folds == fold
         removed = 1.0 * members if one_copy else freq * (data.folds >= fold if forward else members)
         learned = data.learned_from(freq - removed)
-        kept, held = learned.split(removed)
+        kept, held = learned.split(removed, None if one_copy else fold)
         if forward:
             held = held.with_freq(held.sample.freq * members[data.folds >= fold])
         refuse_degenerate(data, kept, *_fold_name(data, members))

@@ -37,7 +37,8 @@ def column_sets(source: Source, spec: Spec, rows: Ints) -> Ints:
 def column_folds(source: Source, spec: Spec, rows: Ints) -> Ints:
     column = str(spec.validation_column)
     found = source.levels(column)
-    present, folds = np.unique(found.codes[rows], return_inverse=True)
+    present = np.flatnonzero(np.bincount(found.codes[rows]))
+    folds = np.searchsorted(present, found.codes[rows])
     if (
         len(found.labels) <= 3
         or len(present) < 2
