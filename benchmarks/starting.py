@@ -1,6 +1,6 @@
-"""Time `genreg --help`, `genreg` to a painted page, and a large upload to a stored table.
+"""Time `genreg --help`, and `genreg` to a painted page.
 
-python -m benchmarks.starting [--repeats 5] [--megabytes 200]
+python -m benchmarks.starting [--repeats 5]
 """
 
 import argparse
@@ -14,11 +14,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.reading import numbers, write
 from benchmarks.running import running
 
 # Playwright's own waiting backs off to half a second between looks.
@@ -42,20 +39,9 @@ def time_first_page(browser: Browser, data_dir: Path) -> float:
             return time.perf_counter() - began
 
 
-def time_uploads(folder: Path, megabytes: int, repeats: int) -> tuple[float, float]:
-    """The upload includes the transfer, reading, and writing both the file and the table to the disk."""
-    write(path := folder / "large.csv", numbers(np.random.default_rng(0)), megabytes, {})
-    content = path.read_bytes()
-    with running(folder / "uploads", "serve", "--workers", "1") as server:
-        server.fit(server.upload(b"x,y\n1,1\n2,3\n3,2\n4,5\n5,4\n"), {"response": "y"})  # Lets it finish starting.
-        ours = statistics.median(seconds_of(partial(server.upload, content)) for _ in range(repeats))
-    return ours, statistics.median(seconds_of(partial(pd.read_csv, path)) for _ in range(repeats))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--megabytes", type=int, default=200)
     arguments = parser.parse_args()
     repeats = range(arguments.repeats)
     ask_for_help = partial(subprocess.run, [sys.executable, "-m", "dashboard", "--help"], capture_output=True)
@@ -64,10 +50,6 @@ def main() -> None:
         with playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser:
             painted = statistics.median(time_first_page(browser, Path(folder, "start")) for _ in repeats)
         print(f"genreg to a painted page: {painted:.2f} s")
-        ours, theirs = time_uploads(Path(folder), arguments.megabytes, arguments.repeats)
-        print(
-            f"{arguments.megabytes} MB of CSV, upload to stored table: {ours:.2f} s (pandas.read_csv: {theirs:.2f} s)"
-        )
 
 
 if __name__ == "__main__":

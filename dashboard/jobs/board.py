@@ -78,7 +78,7 @@ class Jobs:
             record = FitRecord(id=job.fit_id, name=name or title, keywords=keywords)
             self._store.adopt_fit(analysis_id, saved, record)
 
-        return self._start(job, tasks.fit_table, self._store.table_path(analysis_id), keep, keywords=keywords)
+        return self._start(job, tasks.fit_table, self._store.written_table(analysis_id), keep, keywords=keywords)
 
     def start_study(self, analysis_id: str, fit_id: str, study: str) -> Job:
         def keep(saved: Path, _: None) -> None:

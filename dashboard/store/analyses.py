@@ -23,9 +23,10 @@ from dashboard.store.cache import Cache
 from dashboard.store.disk import move_into_place, new_id, private_folder, seal, write_atomically
 from dashboard.store.errors import NotFound, Unreadable, explaining_full_disk
 from dashboard.store.memory import LoadedFiles
-from dashboard.store.records import ID_PATTERN, Analysis, Damaged, FitRecord, Problem, damage, now, parse_analysis
+from dashboard.store.records import ID_PATTERN, Analysis, Damaged, FitRecord, damage, now, parse_analysis
 from dashboard.store.tables import load_table, save_table
-from genreg_core.data.options import parse_options
+from dashboard.store.turns import Turns
+from dashboard.store.uploads import checked, read_or_explain, source_file
 from genreg_core.errors import InputError
 
 RECORD = "analysis.json"
@@ -33,6 +34,8 @@ DRAFT = "draft.json"
 LONGEST_NAME = 200
 MOST_LOADED = 16
 COPY_BYTES = 2**20
+LARGE_UPLOAD = 16 * 2**20
+"""From this size on, the upload is acknowledged once it is safe itself, and its typed table is written afterwards."""
 
 
 class Store:
@@ -47,6 +50,7 @@ class Store:
         self._cache = cache
         self._records: dict[str, Analysis] = {}
         self._loaded = LoadedFiles(budget=psutil.virtual_memory().total // 8, most=MOST_LOADED)
+        self._writing = Turns()
         self._held: Counter[Path] = Counter()
         self._superseded: set[Path] = set()
         self._lock = threading.RLock()
@@ -76,24 +80,28 @@ class Store:
         """A file that other options might read is kept, with an empty table and its `problem`."""
         file = PureWindowsPath(filename)  # It splits at both kinds of slash.
         with self.scratch() as staging, explaining_full_disk():
-            source = private_folder(staging) / _source_file(file.name)
+            source = private_folder(staging) / source_file(file.name)
             with source.open("wb") as copy:
                 shutil.copyfileobj(content, copy, COPY_BYTES)
             with ThreadPoolExecutor(1) as background:  # The disk works while the reader does.
                 sealing = background.submit(seal, source)
-                table, problem = _read_or_explain(source, file.name, options or {})
+                table, problem = read_or_explain(source, file.name, options or {})
             sealing.result()
-            return self._admit(staging, table, file.stem, filename=file.name, options=options or {}, problem=problem)
+            later = problem is None and source.stat().st_size >= LARGE_UPLOAD
+            described = _describe(table) if later else _stage_table(table, staging)
+            fields = {"filename": file.name, "options": options or {}, "problem": problem, **described}
+            analysis = self._admit(staging, table, file.stem, **fields)
+        if later:
+            threading.Thread(target=self._try_writing_table, args=[analysis.id]).start()
+        return analysis
 
     def create_from_table(self, name: str, table: pd.DataFrame, draft: dict[str, Any] | None = None) -> Analysis:
         with self.scratch() as staging:
             write_atomically(private_folder(staging) / DRAFT, json.dumps(draft or {}).encode())
-            return self._admit(staging, table, name=name, filename=None, options={})
+            return self._admit(staging, table, name, filename=None, options={}, **_stage_table(table, staging))
 
     def reread(self, analysis_id: str, options: dict[str, Any]) -> Analysis:
-        if (source := self.source(analysis_id)) is None:
-            raise InputError("This table did not come from a file, so it cannot be read again with other options.")
-        table = gr.read_table(source, name=self.get(analysis_id).filename, **_checked(options))
+        table = self._read_source(analysis_id, options)
         with self.scratch() as staging:
             fields = _stage_table(table, private_folder(staging))
             name = _table_file(fields["table_version"])
@@ -121,7 +129,7 @@ class Store:
     def delete(self, analysis_id: str) -> None:
         """Works on a damaged analysis too, and on a full disk."""
         doomed = private_folder(self.scratch_folder) / new_id()
-        with self._lock:
+        with self._writing.at(analysis_id), self._lock:
             folder = self._folder(analysis_id)
             move_into_place(folder, doomed)
             self._records.pop(analysis_id, None)
@@ -133,13 +141,29 @@ class Store:
 
     def source(self, analysis_id: str) -> Path | None:
         filename = self.get(analysis_id).filename
-        return self._folder(analysis_id) / _source_file(filename) if filename else None
+        return self._folder(analysis_id) / source_file(filename) if filename else None
 
     def table_path(self, analysis_id: str) -> Path:
         return self._root / analysis_id / _table_file(self.get(analysis_id).table_version)
 
     def table(self, analysis_id: str) -> pd.DataFrame:
-        return self._loaded.get(self.table_path(analysis_id), load_table, _table_bytes)
+        def load(path: Path) -> pd.DataFrame:
+            analysis = self.get(analysis_id)
+            never_written = analysis.filename and not path.exists()
+            return self._read_source(analysis_id, analysis.options) if never_written else load_table(path)
+
+        return self._loaded.get(self.table_path(analysis_id), load, _table_bytes)
+
+    def written_table(self, analysis_id: str) -> Path:
+        """The table's file, once it is there: it may be on its way, or a crash or a full disk may have stopped it."""
+        with self._writing.at(analysis_id):
+            if not (path := self.table_path(analysis_id)).exists():
+                with self.scratch() as saved:
+                    _save_sealed(self.table(analysis_id), saved)
+                    with self._lock:
+                        if path == self.table_path(analysis_id):  # Unless the file was read again meanwhile.
+                            move_into_place(saved, path)
+            return self.table_path(analysis_id)
 
     def rows(self, analysis_id: str, start: int, stop: int, columns: Sequence[str] | None = None) -> pd.DataFrame:
         window = self.table(analysis_id).iloc[max(start, 0) : max(stop, 0)]
@@ -253,11 +277,20 @@ class Store:
 
     def _admit(self, staging: Path, table: pd.DataFrame, name: str, **fields: Any) -> Analysis:
         name = _tidy(name.strip() or "Untitled")
-        analysis = Analysis(name=name, fits=(), links=(), **fields, **_stage_table(table, staging))
+        analysis = Analysis(name=name, fits=(), links=(), **fields)
         write_atomically(staging / RECORD, analysis.model_dump_json(indent=1).encode())
         move_into_place(staging, self._root / analysis.id)
         self._loaded.keep(self.table_path(analysis.id), table, _table_bytes(table))
         return analysis
+
+    def _try_writing_table(self, analysis_id: str) -> None:
+        with suppress(InputError):  # Deleted, or the disk is full: the next fit tries again, and says so.
+            self.written_table(analysis_id)
+
+    def _read_source(self, analysis_id: str, options: dict[str, Any]) -> pd.DataFrame:
+        if (source := self.source(analysis_id)) is None:
+            raise InputError("This table did not come from a file, so it cannot be read again with other options.")
+        return gr.read_table(source, name=self.get(analysis_id).filename, **checked(options))
 
     def _sweep(self, analysis: Analysis) -> None:
         folder = self._root / analysis.id
@@ -291,39 +324,28 @@ def _fit_file(fit_id: str) -> str:
     return f"fit-{fit_id}.zip"
 
 
-def _source_file(filename: str) -> str:
-    suffix = re.search(r"\.[A-Za-z0-9]{1,10}\Z", filename)
-    return f"source{suffix[0].lower() if suffix else ''}"
-
-
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    return parse_options(options).model_dump(exclude_defaults=True)
-
-
-def _read_or_explain(source: Path, name: str, options: dict[str, Any]) -> tuple[pd.DataFrame, Problem | None]:
-    checked = _checked(options)
-    try:
-        return gr.read_table(source, name=name, **checked), None
-    except InputError as error:
-        if error.field is None:
-            raise
-        return pd.DataFrame(), Problem(message=str(error), field=error.field)
-
-
 def _tidy(name: str) -> str:
     if not name.strip():
         raise InputError("Enter a name.", "name")
     return " ".join(name.split())[:LONGEST_NAME]
 
 
-def _stage_table(table: pd.DataFrame, folder: Path) -> dict[str, Any]:
-    """Write a table, and return the fields of a record that describe it."""
-    version = new_id()
-    with explaining_full_disk():
-        save_table(table, folder / _table_file(version))
-    seal(folder / _table_file(version))
+def _describe(table: pd.DataFrame) -> dict[str, Any]:
+    """The fields of a record that describe a new table."""
     notes = tuple(table.attrs.get("notes", ()))
-    return {"table_version": version, "rows": len(table), "columns": table.shape[1], "notes": notes}
+    return {"table_version": new_id(), "rows": len(table), "columns": table.shape[1], "notes": notes}
+
+
+def _stage_table(table: pd.DataFrame, folder: Path) -> dict[str, Any]:
+    fields = _describe(table)
+    _save_sealed(table, folder / _table_file(fields["table_version"]))
+    return fields
+
+
+def _save_sealed(table: pd.DataFrame, path: Path) -> None:
+    with explaining_full_disk():
+        save_table(table, path)
+    seal(path)
 
 
 def _load_fit(path: Path) -> "gr.Fit":

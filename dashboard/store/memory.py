@@ -32,7 +32,7 @@ class LoadedFiles:
 
     def keep(self, path: Path, value: object, size: int) -> None:
         with self._lock:
-            if path.exists():  # It may have been deleted while it was loading.
+            if path.parent.exists():  # Its analysis may have been deleted while it was loading.
                 self._kept[path] = (value, size)
             while len(self._kept) > FEWEST_KEPT and self._is_over_budget():
                 self._kept.popitem(last=False)

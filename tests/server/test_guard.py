@@ -143,12 +143,12 @@ def test_every_answer_carries_the_protective_headers(client, stranger):
 def test_the_log_holds_no_key_token_or_data(services, client, stranger, caplog, monkeypatch):
     analysis_id, fit_id = fitted_analysis(services.store)
     link = services.links.create(analysis_id, fit_id, 5)
-    monkeypatch.setattr(services.store, "analyses", lambda: {}[PRIVATE_CELL])
     with caplog.at_level(logging.DEBUG), caplog.at_level(logging.DEBUG, "genreg.requests"):
         stranger.get(f"/shared/{link.token}")
         stranger.get(f"/shared/{link.token}/mistyped")
         stranger.get(f"/?key={services.key.text}")
         client.put(f"/api/analyses?filename={PRIVATE_CELL}.csv", data=sample_csv())
+        monkeypatch.setattr(services.store, "analyses", lambda: {}[PRIVATE_CELL])
         failure = client.get("/api/analyses")
     assert failure.status_code == 500
     assert "GET /shared/<token> 200" in caplog.text

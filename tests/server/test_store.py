@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import stat
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,20 @@ import pytest
 import genreg_core as gr
 from dashboard.services import open_services
 from dashboard.settings import Settings
-from dashboard.store import DiskFull, NotFound, Unreadable
+from dashboard.store import DiskFull, NotFound, Unreadable, analyses
 from dashboard.store.claim import FolderInUse
 from dashboard.store.memory import LoadedFiles
+from dashboard.store.tables import load_table, save_table
 from genreg_core.errors import InputError
-from tests.server.workbench import PRIVATE_CELL, files_holding, fitted_analysis, sample_table, upload
+from tests.server.workbench import (
+    PATIENCE_SECONDS,
+    PRIVATE_CELL,
+    files_holding,
+    fitted_analysis,
+    sample_csv,
+    sample_table,
+    upload,
+)
 
 
 @pytest.fixture
@@ -215,7 +226,10 @@ def test_a_spoilt_table_or_fit_is_explained_and_harms_no_other_fit(services, sto
     truncate(table.with_name("draft.json"))
 
     after = restart().store
-    for read in (lambda: after.table(analysis_id), lambda: after.fit(analysis_id, spoilt)):
+    reads = [lambda: after.fit(analysis_id, spoilt)]
+    if table.exists():  # A missing table is read again from its file.
+        reads.append(lambda: after.table(analysis_id))
+    for read in reads:
         with pytest.raises(Unreadable, match="damaged") as caught:
             read()
         assert str(services.settings.data_dir) not in str(caught.value)
@@ -246,6 +260,54 @@ def test_a_full_disk_is_explained_and_spoils_nothing(store, restart, monkeypatch
                 change()
     assert list(store.scratch_folder.iterdir()) == []
     assert store.analyses() == restart().store.analyses() == [analysis]
+
+
+@pytest.fixture
+def stalled_writer(monkeypatch):
+    """Every upload counts as large, and its table stays in the scratch folder until `go` is set."""
+    writer = SimpleNamespace(saved=threading.Event(), go=threading.Event())
+
+    def save_and_wait(table, path):
+        save_table(table, path)
+        writer.saved.set()
+        writer.go.wait(PATIENCE_SECONDS)
+
+    monkeypatch.setattr(analyses, "LARGE_UPLOAD", 0)
+    monkeypatch.setattr(analyses, "save_table", save_and_wait)
+    yield writer
+    writer.go.set()
+
+
+def test_a_large_upload_is_usable_before_its_table_is_written(store, stalled_writer):
+    analysis = upload(store)
+    assert not store.table_path(analysis.id).exists()
+    pd.testing.assert_frame_equal(store.table(analysis.id), sample_table())
+    stalled_writer.go.set()
+    pd.testing.assert_frame_equal(load_table(store.written_table(analysis.id)), sample_table())
+
+
+def test_deleting_waits_for_a_table_that_is_being_written(services, store, stalled_writer):
+    analysis = upload(store)
+    stalled_writer.saved.wait(PATIENCE_SECONDS)
+    threading.Timer(0.05, stalled_writer.go.set).start()
+    store.delete(analysis.id)
+    assert files_holding(services.settings.data_dir, PRIVATE_CELL) == []
+
+
+def test_a_table_that_was_never_written_is_read_again_from_its_file(store, restart, monkeypatch):
+    def no_space(table, path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(analyses, "LARGE_UPLOAD", 0)
+        patch.setattr(analyses, "save_table", no_space)
+        patch.setattr(analyses.Store, "_try_writing_table", lambda *_: None)  # As if the server had been killed.
+        analysis = store.create("Trial.csv", io.BytesIO(sample_csv()), {"missing_values": ["u"]})
+        with pytest.raises(DiskFull):
+            store.written_table(analysis.id)
+    after = restart().store
+    assert after.table(analysis.id)["g"].isna().sum() == 20
+    pd.testing.assert_frame_equal(load_table(after.written_table(analysis.id)), store.table(analysis.id))
 
 
 def test_changes_from_many_threads_are_all_kept(services, store, restart):
