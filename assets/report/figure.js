@@ -6,14 +6,15 @@
   const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset" };
   let loading = null;
 
-  function loadPlotly(url) {
+  // Running Plotly's script holds up the page for about a second, so a caller may name something to wait for.
+  function loadPlotly(url, turn = Promise.resolve()) {
     if (window.Plotly) return Promise.resolve();
     loading ??= new Promise((resolve, reject) => {
       const onerror = () => {
         loading = null;
         reject(new Error("The plots could not be loaded. Reload the page to try again."));
       };
-      document.head.append(el("script", { src: url, onload: resolve, onerror }));
+      turn.then(() => document.head.append(el("script", { src: url, onload: resolve, onerror })));
     });
     return loading;
   }

@@ -4,6 +4,7 @@
   const { el, clamp, whole } = GenReg;
 
   const SETTLING_MILLISECONDS = 120;
+  const LONGEST_WAIT_FOR_TABLES = 400;
   const remembered = new Map();
   let addressWasRead = false;
 
@@ -45,7 +46,11 @@
       this.solution = this.#nearest(
         /^\d+$/.test(this.asked) ? Number(this.asked) : (overview.savedAt ?? overview.initial),
       );
-      this.plotlyLoaded = GenReg.loadPlotly(overview.plotlyUrl);
+      const tablesShown = new Promise((resolve) => {
+        this.afterFirstPaint = () => requestAnimationFrame(() => setTimeout(resolve));
+        setTimeout(resolve, LONGEST_WAIT_FOR_TABLES);
+      });
+      this.plotlyLoaded = GenReg.loadPlotly(overview.plotlyUrl, tablesShown);
       this.#build(plots);
       this.#showSolution();
       this.#announce("ready", { solution: this.solution });
@@ -157,6 +162,8 @@
 
     painted(solution) {
       this.element.dataset.paintedSolution = solution;
+      this.afterFirstPaint?.();
+      this.afterFirstPaint = null;
     }
 
     openSection(title, open = true, scroll = true) {
