@@ -16,7 +16,8 @@ from genreg_core.arrays import Ints
 from genreg_core.data.source import Source
 from genreg_core.design.factors import Categorical, Factor, Numeric, Rows
 from genreg_core.errors import InputError
-from genreg_core.numerics.matrix import Dense, Matrix, Sparse
+from genreg_core.numerics.matrix import Dense, Matrix
+from genreg_core.numerics.sparse import Sparse
 from genreg_core.numerics.threads import lazy
 
 Effect = tuple[str, ...]

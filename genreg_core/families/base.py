@@ -135,9 +135,9 @@ class Family:
             return {"only zeros": sample.y == 0}
         return {"no events": sample.y == 0, "only events": sample.y == (1 if sample.trials is None else sample.trials)}
 
-    def shared_information(self, likelihood: Jet, terms: Callable[[], Floats]) -> Floats | float:
-        """Where rows are not separable: what the coupling adds to the summed log-likelihood's second derivatives."""
-        return 0.0
+    def coupling(self, likelihood: Jet, terms: Floats) -> Floats:
+        """Where rows are not separable: the rest of the summed likelihood's second derivatives, times rows x terms."""
+        raise NotImplementedError
 
     def row_scores(self, likelihood: Jet, terms: Floats) -> Floats:
         """Each row's gradient in the slopes, for the sandwich, where rows are not separable."""

@@ -1,6 +1,6 @@
 """Cox's partial likelihood, with Efron's treatment of ties."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,12 +20,12 @@ class RiskSets:
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.event, mass = sample.exact, sample.mass
+        self.event, self.mass = sample.exact, sample.mass
         self.times = np.unique(sample.y[self.event])
         self.last_time = np.searchsorted(self.times, sample.y, side="right")  # 0: gone before the first event
         rows, shape = np.arange(len(sample)), (len(self.times) + 1, len(sample))
-        self._leaving = sparse.csc_array((mass, (self.last_time, rows)), shape)[1:]
-        self._failing = sparse.csc_array((mass * self.event, (self.last_time, rows)), shape)[1:]
+        self._leaving = sparse.csc_array((self.mass, (self.last_time, rows)), shape)[1:]
+        self._failing = sparse.csc_array((self.mass * self.event, (self.last_time, rows)), shape)[1:]
         self.ties = np.bincount(self.last_time, sample.freq * self.event, shape[0])[1:].round().astype(int)
         self.tied = bool((self.ties > 1).any())
         self.first_draw = np.cumsum(self.ties) - self.ties
@@ -86,6 +86,10 @@ class PartialLikelihood(Jet):
     def bend(self, argument: int, other: int) -> Floats:
         return -self.expected.T
 
+    def exposed(self, values: Floats) -> Floats:
+        """For each row, the draws' values weighted by its expected events at each."""
+        return self.risk * self.sets.over_exposure(self.hazard * values)
+
     def means(self, terms: Floats) -> Floats:
         """The terms' risk-weighted means at each draw, for a single solution."""
         return self.sets.at_draws(np.multiply(terms, self.risk, order="C")) / self.totals
@@ -117,13 +121,11 @@ class Cox(Family):
     def predicted(self, eta: Floats, theta: Floats) -> Floats:
         return np.exp(eta)
 
-    def shared_information(self, likelihood: Jet, terms: Callable[[], Floats]) -> Floats:
+    def coupling(self, likelihood: Jet, terms: Floats) -> Floats:
         assert isinstance(likelihood, PartialLikelihood)
-        means = likelihood.means(terms()) * np.sqrt(likelihood.sets.draw_mass)
-        return means.T @ means
+        return likelihood.exposed(likelihood.means(terms)) * likelihood.sets.mass[:, None]
 
     def row_scores(self, likelihood: Jet, terms: Floats) -> Floats:
         assert isinstance(likelihood, PartialLikelihood)
-        sets, means = likelihood.sets, likelihood.means(terms)
-        exposed = likelihood.risk * sets.over_exposure(likelihood.hazard * means)
-        return likelihood.slope(0).T * terms - sets.own_mean(means) + exposed
+        means = likelihood.means(terms)
+        return likelihood.slope(0).T * terms - likelihood.sets.own_mean(means) + likelihood.exposed(means)

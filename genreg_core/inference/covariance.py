@@ -7,6 +7,7 @@ from scipy import linalg, special
 
 from genreg_core.arrays import Bools, Floats, Ints
 from genreg_core.methods.local import LocalFit
+from genreg_core.numerics.matrix import TOO_LARGE_TO_COPY, Dense
 
 SINGULAR = 1e-15
 
@@ -81,8 +82,13 @@ def _bread_and_meat(local: LocalFit, sandwich: bool) -> tuple[Floats, Floats | N
         shares = np.array(scores) * (sample.mass / sample.count)
         mean = layout.join(loss.terms.collect(shares[: layout.n_predictors]), shares[layout.n_predictors :].sum(axis=1))
     else:
-        rows = loss.family.row_scores(likelihood, loss.terms.dense())
-        products, mean = (rows.T * squared_share) @ rows, sample.mass / sample.count @ rows
+        large = len(sample) * layout.size > TOO_LARGE_TO_COPY
+        rows, done = np.empty((len(sample), layout.size), np.float32 if large else float, order="F"), 0
+        for columns in loss.terms.by_columns(lambda terms: loss.family.row_scores(likelihood, terms)):
+            rows[:, done : done + columns.shape[1]] = columns
+            done += columns.shape[1]
+        products = Dense(rows).gram(squared_share, np.zeros(layout.size), np.empty((0, len(sample))))
+        mean = Dense(rows).collect(sample.mass[None] / sample.count)[0].astype(float)
     bread = hessian.copy()
     if layout.has_phi:  # the slopes solve phi times the score, and phi moves with the scale
         slopes = slice(layout.n_coefficients)

@@ -125,7 +125,7 @@ class Path:
             return sample.mass.sum() * spread + sample.mass @ least_squares_constant(problem)
         matrix = problem.columns(self.terms).matrix
         if not family.separable:
-            runs = block_slices(len(self), BLOCK_CELLS // len(sample))
+            runs = block_slices(len(self), max(4, BLOCK_CELLS // len(sample)))
             parts = [self.take(run) for run in runs]
             losses = in_threads(
                 lambda part: summed_loss(problem, slice(None), part.predictors(matrix), part.theta), parts

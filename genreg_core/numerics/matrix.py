@@ -1,18 +1,17 @@
-"""A rows x terms matrix, dense or sparse, with the few products that models need. Never copied whole."""
+"""A rows x terms matrix, with the few products that models need."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from genreg_core.arrays import Bools, Floats, Ints
-from genreg_core.numerics.compiling import kernel
-from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, lazy, summed
+from genreg_core.arrays import Floats, Ints
+from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, summed
 
 CACHED_CELLS = 100_000
 NEAR_ZERO = 20
+TOO_LARGE_TO_COPY = 12_000_000
 WORTH_A_THREAD = 1_000_000
 Index = slice | Ints
 
@@ -87,11 +86,15 @@ class Dense(Matrix):
             return Dense(self.values.T.take(index, axis=1 - axis).T)
         return Dense(self.values[index] if axis == 0 else self.values[:, index])
 
-    def rows(self, index: Index) -> "Dense":
-        return self._taken(index, 0)
+    def _is_too_large(self, index: Index, other_side: int) -> bool:
+        tall = self.n_rows > 50 * self.n_terms
+        return tall and not isinstance(index, slice) and len(index) * other_side > TOO_LARGE_TO_COPY
 
-    def columns(self, index: Index) -> "Dense":
-        return self._taken(index, 1)
+    def rows(self, index: Index) -> Matrix:
+        return Gathered(self).rows(index) if self._is_too_large(index, self.n_terms) else self._taken(index, 0)
+
+    def columns(self, index: Index) -> Matrix:
+        return Gathered(self).columns(index) if self._is_too_large(index, self.n_rows) else self._taken(index, 1)
 
     def dense(self) -> Floats:
         return self.values
@@ -137,7 +140,7 @@ class Dense(Matrix):
 
         rows_at_once = max(CACHED_CELLS // (1 + self.n_terms), 3 * self.n_terms)
         side, inner = np.split(summed(of_block, block_slices(self.n_rows, rows_at_once)), [len(border)])
-        return _bordered((border * weights) @ border.T, side, inner, lowest if equal else -1 if highest <= 0 else 1)
+        return bordered((border * weights) @ border.T, side, inner, lowest if equal else -1 if highest <= 0 else 1)
 
     def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
         centred = centre.any()
@@ -161,88 +164,73 @@ class Dense(Matrix):
         return [result for share in shares for result in share]
 
 
-def _bordered(corner: Floats, side: Floats, inner: Floats, inner_factor: float) -> Floats:
+class Gathered(Matrix):
+    """Some rows and columns of a large matrix, copied only a block at a time, as they are used."""
+
+    def __init__(self, whole: Dense, rows: Ints | range | None = None, terms: Ints | None = None) -> None:
+        self._whole, self._terms = whole, terms
+        self._rows = range(whole.n_rows) if rows is None else rows
+        self.n_rows, self.n_terms = len(self._rows), whole.n_terms if terms is None else len(terms)
+
+    @property
+    def size(self) -> int:
+        return self.n_rows * self.n_terms
+
+    def rows(self, index: Index) -> "Gathered":
+        if isinstance(index, slice) or not isinstance(self._rows, range):
+            return Gathered(self._whole, self._rows[index], self._terms)
+        return Gathered(self._whole, self._rows.start + index, self._terms)
+
+    def columns(self, index: Index) -> "Gathered":
+        terms = np.arange(self.n_terms) if self._terms is None else self._terms
+        return Gathered(self._whole, self._rows, terms[index])
+
+    def _copied(self) -> Dense:
+        rows = slice(self._rows.start, self._rows.stop) if isinstance(self._rows, range) else self._rows
+        part = self._whole._taken(rows, 0)
+        return part if self._terms is None else part._taken(self._terms, 1)
+
+    @property
+    def _blocks(self) -> list[slice]:
+        return block_slices(self.n_rows, max(4 * CACHED_CELLS // self._whole.n_terms, 3 * self.n_terms))
+
+    def _summed(self, work: Callable[[Dense, slice], Floats]) -> Floats:
+        return summed(lambda rows: work(self.rows(rows)._copied(), rows), self._blocks)
+
+    def _filled(self, target: Floats, work: Callable[[Dense], Floats]) -> Floats:
+        def fill(rows: slice) -> int:
+            target[rows] = work(self.rows(rows)._copied())
+            return 0
+
+        summed(fill, self._blocks)
+        return target
+
+    def dense(self) -> Floats:
+        return self._copied().values
+
+    def times(self, coefficients: Floats) -> Floats:
+        return self._filled(np.empty((len(coefficients), self.n_rows)).T, lambda block: block.times(coefficients).T).T
+
+    def collect(self, residuals: Floats) -> Floats:
+        return self._summed(lambda block, rows: block.collect(residuals[:, rows]))
+
+    def shifted(self, centre: Floats) -> tuple[Matrix, Floats]:
+        return self._copied().shifted(centre)
+
+    def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
+        copy = np.empty((self.n_rows, self.n_terms), np.float32, order="F")
+        return Dense(self._filled(copy, lambda block: (block.values - centre) * factors)), np.zeros_like(centre)
+
+    def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
+        return self._summed(lambda block, rows: block.gram(weights[rows], centre, border[:, rows]))
+
+    def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
+        return self._summed(lambda block, rows: block._power_sums(weights[rows], centre))
+
+
+def bordered(corner: Floats, side: Floats, inner: Floats, inner_factor: float) -> Floats:
     edge = len(corner)
     result = np.empty((edge + len(inner),) * 2)
     result[:edge, :edge], result[:edge, edge:], result[edge:, :edge] = corner, side, side.T
     np.multiply(inner, inner_factor, out=result[edge:, edge:])
     return result
-
-
-class Sparse(Matrix):
-    """Compressed rows, for designs that are mostly indicators."""
-
-    def rows(self, index: Index) -> "Sparse":
-        return Sparse(self.values[index])
-
-    def columns(self, index: Index) -> Matrix:
-        chosen = self.values[:, index]
-        return Sparse(chosen) if chosen.shape[1] else Dense(np.empty(chosen.shape))
-
-    def dense(self) -> Floats:
-        return self.values.toarray()
-
-    def times(self, coefficients: Floats) -> Floats:
-        return np.ascontiguousarray((self.values @ self._matching(coefficients).T).T)
-
-    def collect(self, residuals: Floats) -> Floats:
-        return (self.values.T @ self._matching(residuals).T).T
-
-    @lazy
-    def _full(self) -> Bools:
-        return np.bincount(self.values.indices, minlength=self.n_terms) == self.n_rows
-
-    def _with_cells(self, cells: Floats) -> "Sparse":
-        return Sparse(sparse.csr_array((cells, self.values.indices, self.values.indptr), self.values.shape))
-
-    def shifted(self, centre: Floats) -> tuple["Sparse", Floats]:
-        shift = np.where(self._full, centre, 0)
-        return self._with_cells(self.values.data - shift[self.values.indices]) if shift.any() else self, centre - shift
-
-    def rough(self, centre: Floats, factors: Floats) -> tuple[Matrix, Floats]:
-        matrix, centre = self.shifted(centre)
-        cells = matrix.values.data * factors[self.values.indices]
-        return self._with_cells(cells.astype(np.float32)), centre * factors
-
-    def gram(self, weights: Floats, centre: Floats, border: Floats) -> Floats:
-        matrix, centre = self.shifted(centre)
-        values = matrix.values
-        pairs, sides = np.split(
-            summed(
-                lambda rows: _sparse_products(
-                    values.indptr[rows.start : rows.stop + 1],
-                    values.indices,
-                    values.data,
-                    weights[rows].copy(),
-                    np.vstack([np.ones(rows.stop - rows.start), border[:, rows]]),
-                    self.n_terms,
-                ),
-                even_slices(self.n_rows, free_cores()),
-            ),
-            [self.n_terms],
-        )
-        diagonal = np.diag_indices(self.n_terms)
-        pairs[diagonal] /= 2
-        pairs -= np.outer(sides[0] - weights.sum() / 2 * centre, centre)
-        weighted = border * weights
-        return _bordered(weighted @ border.T, sides[1:] - np.outer(weighted.sum(axis=1), centre), pairs + pairs.T, 1)
-
-    def _power_sums(self, weights: Floats, centre: Floats) -> Floats:
-        matrix, centre = self.shifted(centre)
-        first, second = matrix.values.T @ weights, matrix.values.power(2).T @ weights
-        return np.stack([first - centre, second - 2 * centre * first + centre**2])
-
-
-@kernel
-def _sparse_products(starts: Ints, terms: Ints, cells: Floats, weights: Floats, border: Floats, n_terms: int) -> Floats:
-    """Weighted products of each row's stored cells, every pair counted once, and below them those with the border."""
-    products = np.zeros((n_terms + len(border), n_terms))
-    for row in range(len(weights)):
-        end = starts[row + 1]
-        for one in range(starts[row], end):
-            weighted, target = weights[row] * cells[one], products[terms[one]]
-            for other in range(one, end):
-                target[np.uint64(terms[np.uint64(other)])] += weighted * cells[np.uint64(other)]
-            for edge in range(len(border)):
-                products[n_terms + edge, terms[one]] += weighted * border[edge, row]
-    return products

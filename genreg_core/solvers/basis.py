@@ -7,7 +7,8 @@ import numpy as np
 from scipy import linalg
 
 from genreg_core.arrays import Floats, Ints
-from genreg_core.numerics.matrix import Dense, Sparse
+from genreg_core.numerics.matrix import Dense
+from genreg_core.numerics.sparse import Sparse
 from genreg_core.numerics.threads import block_slices, in_threads
 from genreg_core.solvers.active_set import independent_in_order
 from genreg_core.solvers.problem import Problem

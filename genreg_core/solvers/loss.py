@@ -12,11 +12,12 @@ from genreg_core.families.base import Family
 from genreg_core.families.phi import Phi
 from genreg_core.families.sample import Sample
 from genreg_core.numerics.jet import Jet
-from genreg_core.numerics.matrix import Sparse
-from genreg_core.numerics.threads import block_slices, even_slices, free_cores, in_threads, lazy, summed
+from genreg_core.numerics.sparse import Sparse
+from genreg_core.numerics.threads import block_slices, in_threads, lazy, summed
 from genreg_core.solvers.terms import Layout, ScaledTerms
 
 BLOCK_ROWS = 4096
+UNBLOCKED_CELLS = 150_000
 WORTH_A_ROUGH_COPY = 300_000
 SPARSE_BLOCK_ROWS = 16_384
 
@@ -115,7 +116,7 @@ class Loss:
     def _evaluate(self, x: Floats, with_value: bool) -> Floats:
         if self._blocks:
             return summed(lambda block: block._evaluate_here(x, with_value), self._blocks)
-        shares = even_slices(len(x), free_cores() if len(self.sample) > BLOCK_ROWS else 1)
+        shares = block_slices(len(x), max(4, UNBLOCKED_CELLS // len(self.sample)))
         return np.vstack(list(in_threads(lambda share: self._evaluate_here(x[share], with_value), shares)))
 
     def gradients(self, x: Floats) -> Floats:
@@ -137,7 +138,10 @@ class Loss:
 
         hessian = self.cross_products(weights_of)
         if not self.family.separable:
-            hessian -= self.family.shared_information(likelihood, self.terms.dense) / self._total_mass
+            coupled = self.terms.by_columns(
+                lambda columns: self.terms.collect(self.family.coupling(likelihood, columns).T)
+            )
+            hessian -= np.vstack(list(coupled)) / self._total_mass
         return hessian
 
     def cross_products(self, weights_of: Callable[[int, int], Floats]) -> Floats:

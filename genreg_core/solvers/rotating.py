@@ -10,7 +10,7 @@ from scipy import linalg
 
 from genreg_core.arrays import Floats, Ints
 from genreg_core.numerics.compiling import kernel
-from genreg_core.numerics.matrix import Sparse
+from genreg_core.numerics.sparse import Sparse
 from genreg_core.numerics.threads import block_slices, in_threads
 from genreg_core.solvers.basis import DEPENDENT_DIAGONAL, INDICATOR_PIVOT, QR_BLOCK_CELLS
 from genreg_core.solvers.problem import Problem

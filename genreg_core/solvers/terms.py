@@ -1,5 +1,6 @@
 """Terms on a common scale, without a scaled copy of the matrix."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +87,14 @@ class ScaledTerms:
         np.subtract(self.matrix.dense(), self.scaling.centre, out=result[:, 1:])
         result[:, 1:] *= self.scaling.inverse_scale
         return result
+
+    def by_columns(self, work: Callable[[Floats], Floats]) -> Iterator[Floats]:
+        """work(rows x a few of the columns of `dense`), for all of them in turn, so that they are never all copied."""
+
+        def of_columns(terms: slice) -> Floats:
+            return work(self.columns(terms).dense()[:, int(terms.start > 0) :])
+
+        return in_threads(of_columns, block_slices(self.matrix.n_terms, max(2, 5 * CACHED_CELLS // self.matrix.n_rows)))
 
     def times(self, scaled: Floats) -> Floats:
         """(..., 1 + terms) to (..., rows)."""

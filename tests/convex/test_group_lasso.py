@@ -4,7 +4,7 @@ import pytest
 from scipy import linalg, special
 
 import genreg_core as gr
-from genreg_core.numerics.matrix import Sparse
+from genreg_core.numerics.sparse import Sparse
 from genreg_core.solvers.loss import Loss
 from tests.convex.tables import mixed_table, wide_table
 

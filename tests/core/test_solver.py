@@ -85,3 +85,19 @@ def test_progress_rises_and_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         gr.fit(table, **keywords, validation="loo", progress=cancel)
+
+
+@pytest.mark.parametrize("name", ["normal", "binomial", "gamma", "cox"])
+def test_a_table_too_large_to_copy_gives_the_same_fit(name, monkeypatch):
+    table, keywords = simulated(name, 2500, 8)
+    keywords |= {"validation": "kfold", "folds": 3, "grid_points": 6, "force": ["x4"]}
+    copied = gr.fit(table, **keywords)
+    expected = copied.report(3)["Effect Tests"]
+    monkeypatch.setattr("genreg_core.numerics.matrix.TOO_LARGE_TO_COPY", 0)
+    monkeypatch.setattr("genreg_core.inference.covariance.TOO_LARGE_TO_COPY", 0)
+    for module in ("numerics.matrix", "solvers.terms"):
+        monkeypatch.setattr(f"genreg_core.{module}.CACHED_CELLS", 2000)
+    monkeypatch.setattr("genreg_core.solvers.loss.WORTH_A_ROUGH_COPY", 0)
+    gathered = gr.fit(table, **keywords)
+    pd.testing.assert_frame_equal(gathered.path, copied.path, rtol=1e-5)
+    pd.testing.assert_frame_equal(gathered.report(3)["Effect Tests"], expected, rtol=1e-4)
