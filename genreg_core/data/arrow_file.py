@@ -10,7 +10,7 @@ def write_arrow(table: pd.DataFrame, file: IO[bytes]) -> None:
     """Keeps the columns and their types, but neither the index nor `attrs`."""
     rest = table.copy(deep=False)
     rest.attrs = {}
-    columns = {}
+    columns: dict[str, pa.Array | pa.ChunkedArray] = {}
     for dtype in ("float64", "int64"):  # Column by column through pandas, 20,000 of them would take two seconds.
         plain = (rest.dtypes == dtype).to_numpy()
         columns.update(zip(rest.columns[plain], map(pa.array, rest.loc[:, plain].to_numpy().T), strict=True))

@@ -166,7 +166,7 @@ def _resting_on_one_row(fitted: Fitted, local: LocalFit, already: Bools) -> Unsu
     resting = (sizes > 1e-7 * sizes.max(axis=1, keepdims=True, initial=0)).sum(axis=0) > 0
     resting[0] = (np.abs(original[:, 0]) > 1e-7 * (1 + np.abs(original[:, 1:]) @ np.abs(part.scaling.centre))).any()
     found.mask[:, [0, *(1 + local.solution.terms)]] = resting
-    named = np.flatnonzero((found.mask & ~already).any(axis=0)[1:])
+    named = np.flatnonzero((found.mask & ~already)[:, 1:].any(axis=0))
     if not named.size:
         return found
     note = (

@@ -177,9 +177,10 @@ class Gathered(Matrix):
         return self.n_rows * self.n_terms
 
     def rows(self, index: Index) -> "Gathered":
-        if isinstance(index, slice) or not isinstance(self._rows, range):
+        if isinstance(index, slice):
             return Gathered(self._whole, self._rows[index], self._terms)
-        return Gathered(self._whole, self._rows.start + index, self._terms)
+        rows = self._rows.start + index if isinstance(self._rows, range) else self._rows[index]
+        return Gathered(self._whole, rows, self._terms)
 
     def columns(self, index: Index) -> "Gathered":
         terms = np.arange(self.n_terms) if self._terms is None else self._terms

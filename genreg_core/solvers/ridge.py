@@ -93,7 +93,7 @@ class RidgeTracer:
         problem = self._problem
         if problem.least_squares:
             coefficients = self.spectrum.solve(self._equations[1], lambdas / problem.response_scale)[:, None]
-            theta = np.empty((len(lambdas), 0))
+            theta: Floats = np.empty((len(lambdas), 0))
         elif problem.family.measure is None:
             kinked = QuantileTracer(problem, self._basis.terms, self._forced)
             l2 = (~self._forced / problem.response_scale)[None]

@@ -127,11 +127,10 @@ class Tracer:
         """
         margin = ROUGH_ERROR * np.sqrt((residuals**2).sum(axis=2).max() * residuals.shape[2])
         reach = penalty.entry_levels(np.full(self.null_gradient.shape, margin))
-        suspect = (levels > lambdas[:, None].astype(levels.dtype) - reach.astype(levels.dtype)).any(axis=0)
-        suspect[inside] = False
-        if not suspect.any():
+        close = (levels > lambdas[:, None].astype(levels.dtype) - reach.astype(levels.dtype)).any(axis=0)
+        terms = np.setdiff1d(np.flatnonzero(close), inside, assume_unique=True)
+        if not terms.size:
             return len(lambdas)
-        terms = np.flatnonzero(suspect)
         gradients = self.objective.terms.columns(terms).collect(residuals)[..., 1:]
         exact = penalty.restricted(terms, self.layout.with_terms(len(terms))).entry_levels(gradients)
         slack = self.tolerance * largest / self._gradient_size / 2
