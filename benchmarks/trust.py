@@ -22,6 +22,7 @@ from scipy import linalg, special
 
 import genreg_core as gr
 from genreg_core.arrays import Floats
+from genreg_core.report.estimates import ORIGINAL
 from genreg_core.report.trust import ADJUSTED_TITLE, STABLE, TOLERATED_FALSE
 from genreg_core.studies.stability import STABILITY, stability_of
 
@@ -84,6 +85,14 @@ def simulate(setting: Setting, generator: np.random.Generator) -> tuple[pd.DataF
     return table.set_axis([*(f"x{i}" for i in range(setting.terms)), "y"], axis=1), slopes
 
 
+def _refitted_p_values(table: pd.DataFrame, setting: Setting, selected: pd.Index) -> pd.Series:
+    """The other common misreading: the tests of an unpenalized fit of the selected terms."""
+    if selected.empty:
+        return pd.Series(dtype=float)
+    refit = gr.fit(table, "y", effects=list(selected), distribution=setting.distribution, method="ml")
+    return refit.report()[ORIGINAL].filter(like="Prob >").iloc[:, 0]
+
+
 def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, float]:
     """One table's counts."""
     table, slopes = simulate(setting, generator)
@@ -92,6 +101,7 @@ def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, flo
     selected_nulls = (tests["Estimate"].fillna(0) != 0) & ~real
     naive, adjusted = tests["Naive p-value"] < LEVEL, tests["Adjusted p-value"] < LEVEL
     missed = (tests["Adjusted Lower 95%"] > slopes) | (tests["Adjusted Upper 95%"] < slopes)
+    refitted = _refitted_p_values(table, setting, tests.index[tests["Estimate"].fillna(0) != 0]) < LEVEL
     fit.run_study(STABILITY)
     found = stability_of(fit)
     bounds = found.bound(found.mean_sizes, STABLE)
@@ -99,6 +109,7 @@ def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, flo
     counts = {
         "selected nulls": selected_nulls.sum(),
         "naive": (naive & selected_nulls).sum(),
+        "refitted": (refitted.reindex(tests.index, fill_value=False) & selected_nulls).sum(),
         "adjusted": (adjusted & selected_nulls).sum(),
         "any false": (adjusted & ~real).any(),
         "found": (adjusted & real).sum(),
@@ -117,7 +128,8 @@ def errors(name: str, replicates: int, seed: int) -> None:
     nulls, real = max(totals["selected nulls"], 1), REAL_SLOPES * replicates
     print(
         f"{name}, {replicates} replicates: of {nulls:,.0f} selected null terms, naive p < {LEVEL} in "
-        f"{totals['naive'] / nulls:.1%} and adjusted in {totals['adjusted'] / nulls:.2%}; any false finding in "
+        f"{totals['naive'] / nulls:.1%}, refitted in {totals['refitted'] / nulls:.1%} and adjusted in "
+        f"{totals['adjusted'] / nulls:.2%}; any false finding in "
         f"{totals['any false'] / replicates:.1%} of tables; real slopes found {totals['found'] / real:.1%}, "
         f"and within their limits {1 - totals['missed'] / real:.1%}"
     )

@@ -11,6 +11,7 @@ from genreg_core.inference.solution import Solution
 from genreg_core.numerics.threads import computing
 from genreg_core.report.blocks import NumberKind, Table
 from genreg_core.report.section import Section
+from genreg_core.report.study_columns import STUDY_KINDS, study_columns
 
 ORIGINAL = "Parameter Estimates for Original Predictors"
 SCALED = "Parameter Estimates for Centered and Scaled Predictors"
@@ -54,10 +55,12 @@ def _estimates_table(solution: Solution, title: str) -> Table:
     else:
         columns |= {"t Ratio": found.ratios, "Prob > |t|": found.p_values}
     columns |= dict(zip(limit_titles(found.significance), found.limits, strict=True))
+    columns |= study_columns(solution)
     optional = _least_squares_columns(solution, found) if found.error_df is not None and title == ORIGINAL else {}
     frame = pd.DataFrame(columns | optional, index=fitted.term_index)
     frame["Note"] = pd.Series(fitted.once(_forced_notes), index=fitted.term_index, dtype=object)
-    return Table(title, frame, TEST_KINDS, tuple(optional), _zeroed(solution).tolist(), True, _captions(solution))
+    kinds = TEST_KINDS | STUDY_KINDS
+    return Table(title, frame, kinds, tuple(optional), _zeroed(solution).tolist(), True, _captions(solution))
 
 
 def _least_squares_columns(solution: Solution, found: wald.Estimates) -> dict[str, np.ndarray]:

@@ -1,6 +1,5 @@
 """P-values and limits that allow for selection, by repeated sample splitting (Meinshausen, Meier and Bühlmann 2009)."""
 
-import math
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -19,9 +18,11 @@ from genreg_core.validation.criteria import Evidence, aicc, parameter_counts
 from genreg_core.validation.held_out import refuse_degenerate
 
 SAMPLE_SPLITTING = "sample_splitting"
-LOWEST_QUANTILE = 0.05
+AGREEING_SPLITS = 5
+NO_EVIDENCE = (1.0, -np.inf, np.inf)
 ROWS_PER_SLOPE = 3
-"""A half chooses no more slopes than leave the other half this many rows for each."""
+EVENTS_PER_SLOPE = 5
+"""For other likelihoods than least squares, whose tests are only approximate."""
 GRID_POINTS = 80
 ATTEMPTS = (20, 30, 50, GRID_POINTS)
 PATIENCE = 6
@@ -36,6 +37,17 @@ class Split:
 
 def has_sample_splitting(fitted: Fitted) -> bool:
     return fitted.method.kind != "single" and fitted.family.measure is not None
+
+
+def _room(half: Problem) -> int:
+    """The most terms whose tests these rows can be trusted with."""
+    sample, family = half.sample, half.family
+    if half.least_squares:
+        return int(sample.count / ROWS_PER_SLOPE)
+    rows = float(sample.freq @ sample.exact) if sample.upper is not None and not family.separable else sample.count
+    if family.response != "numbers" and sample.trials is None:  # the commonest level says little by itself
+        rows -= np.bincount(sample.y.astype(int), sample.freq).max()
+    return max(int(rows / (EVENTS_PER_SLOPE * family.n_predictors)), 1 + int(half.forced.sum()))
 
 
 def _screened(half: Problem, request: Request, room: int) -> Ints:
@@ -54,7 +66,7 @@ def _split(fitted: Fitted, halves: Halves, request: Request, pair: int) -> Split
     """None if a half has no fit."""
     first_freq, design = halves.first_freq(pair), fitted.design
     choosing, testing = halves.problems(first_freq)
-    room = int(testing.sample.count / (ROWS_PER_SLOPE * fitted.family.n_predictors))
+    room = _room(testing)
     if choosing.sample.is_constant or testing.sample.is_constant:
         return None
     try:
@@ -76,23 +88,20 @@ def _split(fitted: Fitted, halves: Halves, request: Request, pair: int) -> Split
     return None
 
 
-def aggregate(tests: SlopeTests, multiplicity: Floats, significance: float) -> tuple[Floats, Floats, Floats]:
+def aggregate(tests: SlopeTests, multiplicity: Floats, significance: float) -> tuple[float, float, float]:
     """One slope's p-value and limits, from the splits that tested it, each with how many slopes it tested.
 
-    The k-th smallest of the splits' p-values, over k / PAIRS, is a p-value; the least of those is one again after
-    paying for the search. Only splits that agree on the sign count together, which makes the limits agree with it.
+    However the splits depend on each other, the k-th smallest of their p-values, over k / PAIRS, is a p-value.
+    Only splits that agree on the sign count together, which makes the limits agree with it.
     """
-    ranks = np.arange(math.ceil(LOWEST_QUANTILE * PAIRS), len(multiplicity) + 1)
-    prices = (1 - math.log(LOWEST_QUANTILE)) * PAIRS / ranks
-    each = tests.p_values * multiplicity
-    by_sign = np.sort([np.where(sign * tests.estimates > 0, each, 1) for sign in (1, -1)])
-    p_value = (by_sign[:, ranks - 1] * prices).min(initial=1)
-    lows, highs = tests.limits(significance / (prices[:, None] * multiplicity))
-    places = np.arange(len(ranks)), ranks - 1
-    low = -np.sort(-lows)[places].min(initial=np.inf)
-    high = np.sort(highs)[places].min(initial=np.inf)
+    if len(multiplicity) < AGREEING_SPLITS:
+        return NO_EVIDENCE
+    prices, deciding = multiplicity * PAIRS / AGREEING_SPLITS, AGREEING_SPLITS - 1
+    by_sign = np.sort([np.where(sign * tests.estimates > 0, tests.p_values * prices, 1) for sign in (1, -1)])
+    lows, highs = tests.limits(significance / prices)
+    low, high = -np.sort(-lows)[deciding], np.sort(highs)[deciding]
     # Splits that hold different rival terms can contradict each other, and then nothing can be said.
-    return (p_value, low, high) if low <= high else (np.float64(1), np.float64(-np.inf), np.float64(np.inf))
+    return (by_sign[:, deciding].min(initial=1), low, high) if low <= high else NO_EVIDENCE
 
 
 def sample_splitting_study(fitted: Fitted, progress: Progress) -> StudyResult:
@@ -125,6 +134,6 @@ def _aggregated(fitted: Fitted, tested: list[tuple[Ints, SlopeTests]]) -> tuple[
 def adjusted_tests(fitted: Fitted) -> Floats:
     """Every slope's p-value, lower limit, upper limit and number of splits, as four rows."""
     study = fitted.studies[SAMPLE_SPLITTING]
-    found = np.tile([1.0, -np.inf, np.inf, 0.0], (len(fitted.slope_labels), 1))
+    found = np.tile([*NO_EVIDENCE, 0.0], (len(fitted.slope_labels), 1))
     found[study["slopes"]] = study["summary"]
     return found.T
