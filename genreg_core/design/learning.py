@@ -16,6 +16,7 @@ from genreg_core.errors import InputError, quoted
 from genreg_core.spec import Spec
 
 IDENTIFIER_SHARE = 0.9
+LONGEST_LIST_OF_LEVELS = 20
 
 
 def level_kinds(source: Source, spec: Spec) -> dict[str, Kind]:
@@ -42,8 +43,10 @@ def ordered_levels(source: Source, spec: Spec, column: str, rows: Ints) -> tuple
     return labels, np.append(np.cumsum(present) - 1, -1)[codes]
 
 
-def is_identifier(n_levels: int, n_rows: float) -> bool:
-    return n_levels > 2 and n_levels >= IDENTIFIER_SHARE * n_rows
+def is_identifier(n_levels: int, counts: Floats) -> bool:
+    """`counts` is how many observations each row with a level stands for. A short table of counts may list its levels."""
+    n_rows = len(counts) if n_levels > LONGEST_LIST_OF_LEVELS else counts.sum()
+    return bool(n_levels > 2 and n_levels >= IDENTIFIER_SHARE * n_rows)
 
 
 def learn_design(source: Source, spec: Spec, rows: Ints, counts: Floats, training_mass: Floats) -> Design:
@@ -137,7 +140,7 @@ def _learn_levels(
             other, default_reference = _unused("Other", common), (common or (None,))[-1]
             aliases = {value: other if level in rare else level for value, level in aliases.items()}
             aliases, labels = dict.fromkeys(sorted(rare), other) | aliases, (*common, other)
-    _check_level_count(column, len(labels), float(counts.sum()))
+    _check_level_count(column, len(labels), counts[codes >= 0])
     missing_level = _unused("Missing", labels) if (codes < 0).any() else None
     reference = spec.reference.get(column, default_reference or (labels or (missing_level,))[-1])
     labels = labels if missing_level is None else (*labels, missing_level)
@@ -153,10 +156,10 @@ def _unused(label: str, taken: tuple[str, ...]) -> str:
     return _unused(f"({label})", taken) if label in taken else label
 
 
-def _check_level_count(column: str, n_levels: int, n_rows: float) -> None:
-    if is_identifier(n_levels, n_rows):
+def _check_level_count(column: str, n_levels: int, counts: Floats) -> None:
+    if is_identifier(n_levels, counts):
         raise InputError(
-            f"'{column}' has {n_levels:,} different values in {n_rows:,.0f} rows, so it identifies rows rather than "
+            f"'{column}' has {n_levels:,} different values in {len(counts):,} rows, so it identifies rows rather than "
             "explains them. Remove it from the effects, or make it continuous if it holds measurements.",
             "effects",
         )

@@ -19,9 +19,7 @@ class LocalFit:
         level = 0.0 if solution.lambdas is None else float(solution.lambdas[0])
         ridge = np.zeros(solution.active.shape[1:]) if solution.ridge is None else level * solution.ridge
         # With more terms than rows, ridge is computed in the space that the rows span.
-        self._in_row_space = (
-            len(solution.terms) == problem.n_terms > len(problem.sample) and "dense" in solution.details
-        )
+        self._in_row_space = len(solution.terms) > len(problem.sample) and "dense" in solution.details
         self.part = problem.columns(solution.terms)
         self.phi = float(problem.family.phi_rule(problem.sample).value(solution.theta[0, -1:].sum()))
         self._ridge = ridge / self.phi

@@ -8,7 +8,7 @@ import numpy as np
 from genreg_core.arrays import Floats
 from genreg_core.errors import InputError
 from genreg_core.methods.grid import penalty_grid, ridge_grid
-from genreg_core.methods.likelihood import Unpenalized, fit_unpenalized, has_room
+from genreg_core.methods.likelihood import Unpenalized, fit_terms, fit_unpenalized, has_room
 from genreg_core.methods.marginality import HereditaryTracer
 from genreg_core.methods.method import Request
 from genreg_core.methods.path import Path
@@ -131,6 +131,19 @@ def _checked(problem: Problem, request: Request, trace: Trace, lambdas: Floats) 
 
 
 def ridge(problem: Problem, request: Request) -> Path:
+    """Only the penalty can share a slope among dependent terms, so unpenalized ones that depend on others get 0."""
+    forced = np.flatnonzero(problem.forced)
+    kept = np.setdiff1d(np.arange(problem.n_terms), forced[list(rank_of(problem.columns(forced)).dependent)])
+    path = _ridge_path(problem.columns(kept), request)
+    path = replace(path, terms=kept)
+    if path.lambdas is not None and path.lambdas[-1] == 0 and _could_be_unpenalized(problem.columns(kept)):
+        end = fit_terms(problem, kept).path.over(kept)
+        for name in ("coefficients", "theta", "active"):
+            getattr(path, name)[-1] = getattr(end, name)[0]
+    return path
+
+
+def _ridge_path(problem: Problem, request: Request) -> Path:
     tracer = RidgeTracer(problem)
     lambdas = _given_lambdas(request)
     if lambdas is None:
@@ -141,6 +154,6 @@ def ridge(problem: Problem, request: Request) -> Path:
     details = {"dense": np.array(True)}
     if problem.least_squares and request.like is None:
         shrinkage = tracer.spectrum.values / (tracer.spectrum.values + lambdas[:, None] / problem.response_scale)
-        forced_rank = len(rank_of(problem.columns(np.flatnonzero(problem.forced))).kept)
+        forced_rank = (problem.forced & problem.scaling.varying).sum()
         details["each_degrees_of_freedom"] = shrinkage.sum(axis=1) + forced_rank
     return replace(path, ridge=curvature, details=details)

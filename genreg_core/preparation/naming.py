@@ -81,15 +81,15 @@ def _unusable_columns(spec: Spec, source: Source, columns: tuple[str, ...]) -> d
     kinds, unusable = level_kinds(source, spec), {}
     numeric = except_for(columns, kinds)
     with_levels = list(filter(kinds.__contains__, columns))
-    n_rows = (
-        float(np.nansum(source.numbers(spec.freq or spec.trials or ""))) if spec.freq or spec.trials else len(source)
-    )
+    counts = np.ones(len(source))
+    for column in filter(None, (spec.freq, spec.trials)):
+        counts *= np.nan_to_num(source.numbers(column))
     for column in (*source.not_finite(numeric), *with_levels):
-        missing = source.missing(column).mean()
-        if missing > MOSTLY_EMPTY:
+        missing = source.missing(column)
+        if missing.mean() > MOSTLY_EMPTY:
             unusable[column] = "mostly empty"
         elif column in kinds and column not in spec.pool_rare:
-            identifies = is_identifier(len(source.levels(column).labels), n_rows * (1 - missing))
+            identifies = is_identifier(len(source.levels(column).labels), counts[~missing])
             if identifies and not stray_cells(source.table[column]).size:
                 unusable[column] = "identifiers"
     plain = except_for(numeric, source.other_types)

@@ -80,7 +80,7 @@ def read_sample(source: Source, spec: Spec, family: type[Family], rows: Ints) ->
         ones, ones if freq is None else freq, ones if weight is None else weight, offsets(source, spec, rows), trials
     )
     if family.response == "levels" or (family.response == "events" and trials is None):
-        labels, codes = _read_levels(source, spec, family, rows, sample.count)
+        labels, codes = _read_levels(source, spec, family, rows, sample.freq)
         return labels, replace(sample, y=codes.astype(float))
     return (), _read_numbers(source, spec, family, rows, sample)
 
@@ -100,7 +100,7 @@ def _refuse_constant(spec: Spec) -> InputError:
 
 
 def _read_levels(
-    source: Source, spec: Spec, family: type[Family], rows: Ints, count: float
+    source: Source, spec: Spec, family: type[Family], rows: Ints, freq: Floats
 ) -> tuple[tuple[str, ...], Ints]:
     column, most = spec.response, 2 if family.response == "events" else limits.RESPONSE_LEVELS
     # Sorting the levels of a million measurements only to refuse them would take seconds.
@@ -113,7 +113,7 @@ def _read_levels(
         )
     if len(labels) < 2:
         raise _refuse_constant(spec)
-    if is_identifier(len(labels), count):
+    if is_identifier(len(labels), freq):
         raise InputError(f"'{column}' has a different level on nearly every row. Choose another response.", "response")
     order = list(labels)
     if family.response == "events" and spec.event is not None:

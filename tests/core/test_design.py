@@ -173,3 +173,11 @@ def test_a_tall_table_is_read_column_by_column_to_the_same_fit(table, effects, m
     expected = gr.fit(table, "y", effects=effects).coefficients
     monkeypatch.setattr("genreg_core.data.source.TALL_FROM_ROWS", 0)
     pd.testing.assert_frame_equal(gr.fit(table, "y", effects=effects).coefficients, expected)
+
+
+def test_freq_and_missing_values_hide_no_identifier(table):
+    table = table.assign(n=3, name=[f"s{i}" if i % 4 else None for i in range(120)])
+    assert "name" not in gr.fit(table, "y", freq="n").design.columns
+    with pytest.raises(gr.InputError, match=r"'name' .* identifies rows"):
+        gr.fit(table, "y", effects=["name"], freq="n", missing="informative")
+    assert gr.fit(table[1:4], "y", effects=["name"], freq="n").design.n_terms == 2

@@ -182,3 +182,14 @@ def test_a_wide_fit_finds_terms_in_any_units():
     expected = gr.fit(table, **keywords, grid_points=20).path
     changed = table.assign(x0=table["x0"] * 1e-60, x1=table["x1"] * 1e60)
     pd.testing.assert_frame_equal(gr.fit(changed, **keywords, grid_points=20).path, expected)
+
+
+@pytest.mark.parametrize("name", ["normal", "poisson"])
+@pytest.mark.parametrize("options", [{"force": ["x0", "twin"], "lambdas": [0.1]}, {"lambdas": [0.1, 0]}])
+def test_ridge_shares_no_slope_among_unpenalized_twins(name, options):
+    table, keywords = simulated(name, 80, 2)
+    keywords |= {"method": "ridge", "validation": "none", "effects": None}
+    found = gr.fit(table.assign(twin=1.8 * table["x0"] + 32), **keywords, **options).report()[ORIGINAL]
+    alone = gr.fit(table, **keywords, **options | {"force": options.get("force", [])[:1]}).report()[ORIGINAL]
+    pd.testing.assert_frame_equal(found.iloc[:3], alone, rtol=1e-4)
+    assert found.loc["twin", "Estimate"] == 0
