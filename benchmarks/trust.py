@@ -1,6 +1,6 @@
 """How often the adjusted tests and stability selection err, by simulation; and stability selection beside glmnet.
 
-python benchmarks/trust.py errors [--replicates 300] [--seed 2] [SETTING ...]
+python benchmarks/trust.py errors [--replicates 300] [--seed 2] [--tests-only] [SETTING ...]
 python benchmarks/trust.py speed [--repeats 3]
 
 Neighbouring terms have a correlation of 0.5, and five evenly spaced slopes of alternating sign are not zero. Each
@@ -21,7 +21,7 @@ import pandas as pd
 from scipy import linalg, special
 
 import genreg_core as gr
-from genreg_core.arrays import Floats
+from genreg_core.arrays import Bools, Floats
 from genreg_core.report.estimates import ORIGINAL
 from genreg_core.report.trust import ADJUSTED_TITLE, STABLE, TOLERATED_FALSE
 from genreg_core.studies.stability import STABILITY, stability_of
@@ -93,7 +93,7 @@ def _refitted_p_values(table: pd.DataFrame, setting: Setting, selected: pd.Index
     return refit.report()[ORIGINAL].filter(like="Prob >").iloc[:, 0]
 
 
-def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, float]:
+def replicate(setting: Setting, generator: np.random.Generator, tests_only: bool) -> dict[str, float]:
     """One table's counts."""
     table, slopes = simulate(setting, generator)
     fit = gr.fit(table, "y", distribution=setting.distribution, grid_points=50, seed=int(generator.integers(2**31)))
@@ -102,10 +102,6 @@ def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, flo
     naive, adjusted = tests["Naive p-value"] < LEVEL, tests["Adjusted p-value"] < LEVEL
     missed = (tests["Adjusted Lower 95%"] > slopes) | (tests["Adjusted Upper 95%"] < slopes)
     refitted = _refitted_p_values(table, setting, tests.index[tests["Estimate"].fillna(0) != 0]) < LEVEL
-    fit.run_study(STABILITY)
-    found = stability_of(fit)
-    bounds = found.bound(found.mean_sizes, STABLE)
-    strict = int(np.argmax(np.where(bounds <= TOLERATED_FALSE, bounds, 0)))
     counts = {
         "selected nulls": selected_nulls.sum(),
         "naive": (naive & selected_nulls).sum(),
@@ -115,16 +111,25 @@ def replicate(setting: Setting, generator: np.random.Generator) -> dict[str, flo
         "found": (adjusted & real).sum(),
         "missed": (missed & real).sum(),
     }
-    for name, solution in (("best", fit.best), ("strict", strict)):
-        stable = real[found.slopes[found.frequencies(solution) >= STABLE]]
-        counts |= {f"{name} false": (~stable).sum(), f"{name} true": stable.sum(), f"{name} bound": bounds[solution]}
+    counts |= {} if tests_only else _stable_counts(fit, real)
     return {name: float(count) for name, count in counts.items()}
 
 
-def errors(name: str, replicates: int, seed: int) -> None:
+def _stable_counts(fit: gr.Fit, real: Bools) -> dict[str, float]:
+    fit.run_study(STABILITY)
+    found, counts = stability_of(fit), {}
+    bounds = found.bound(found.mean_sizes, STABLE)
+    strict = int(np.argmax(np.where(bounds <= TOLERATED_FALSE, bounds, 0)))
+    for name, solution in (("best", fit.best), ("strict", strict)):
+        stable = real[found.slopes[found.frequencies(solution) >= STABLE]]
+        counts |= {f"{name} false": (~stable).sum(), f"{name} true": stable.sum(), f"{name} bound": bounds[solution]}
+    return counts
+
+
+def errors(name: str, replicates: int, seed: int, tests_only: bool) -> None:
     totals: Counter[str] = Counter()
     for number in range(replicates):
-        totals.update(replicate(SETTINGS[name], np.random.default_rng([seed, number])))
+        totals.update(replicate(SETTINGS[name], np.random.default_rng([seed, number]), tests_only))
     nulls, real = max(totals["selected nulls"], 1), REAL_SLOPES * replicates
     print(
         f"{name}, {replicates} replicates: of {nulls:,.0f} selected null terms, naive p < {LEVEL} in "
@@ -133,7 +138,7 @@ def errors(name: str, replicates: int, seed: int) -> None:
         f"{totals['any false'] / replicates:.1%} of tables; real slopes found {totals['found'] / real:.1%}, "
         f"and within their limits {1 - totals['missed'] / real:.1%}"
     )
-    for solution in ("best", "strict"):
+    for solution in () if tests_only else ("best", "strict"):
         false, true, bound = (totals[f"{solution} {part}"] / replicates for part in ("false", "true", "bound"))
         print(f"  stable at the {solution} solution: {true:.2f} real, {false:.3f} false, bound {bound:.2f}", flush=True)
 
@@ -168,13 +173,14 @@ def main() -> None:
     parser.add_argument("settings", nargs="*", metavar="SETTING", help=", ".join(SETTINGS))
     parser.add_argument("--replicates", type=int, default=300)
     parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--tests-only", action="store_true", help="leave out stability selection")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_intermixed_args()
     if options.what == "speed":
         speed(options.repeats)
     else:
         for name in options.settings or SETTINGS:
-            errors(name, options.replicates, options.seed)
+            errors(name, options.replicates, options.seed, options.tests_only)
 
 
 if __name__ == "__main__":

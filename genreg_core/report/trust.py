@@ -37,7 +37,8 @@ def _ranked_table(
     rows = rows[np.argsort(ranks[rows], kind="stable")]
     cells = {name: values[rows] for name, values in ({"Estimate": estimates} | columns).items()}
     frame = pd.DataFrame(cells, fitted.term_index[len(fitted.intercept_rows) + rows])
-    return Table(title, frame, KINDS, (), (estimates[rows] == 0).tolist(), True, tuple(captions))
+    optional = tuple({"Splits Tested"} & columns.keys())
+    return Table(title, frame, KINDS, optional, (estimates[rows] == 0).tolist(), True, tuple(captions))
 
 
 def _halves_caption(fitted: Fitted, failed: int, noun: str) -> str:
