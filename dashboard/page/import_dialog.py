@@ -12,21 +12,11 @@ from dashboard.page.data_tab import cell_texts
 from dashboard.services import Services
 from dashboard.store import Analysis
 from genreg_core.data.columns import default_kind
-from genreg_core.data.options import SEPARATOR_NAMES, ReadOptions
+from genreg_core.data.options import LABELS, SEPARATOR_NAMES, ReadOptions
 from genreg_core.data.reading import Preview, preview
 from genreg_core.errors import InputError
 
 OPTIONS = {"read": ALL}
-LABELS = {
-    "sheet": "Sheet",
-    "header_row": "Header Row",
-    "separator": "Separator",
-    "decimal": "Decimal Mark",
-    "encoding": "Encoding",
-    "day_first": "Dates",
-    "missing_values": "Missing Value Codes",
-    "text_columns": "Columns Kept as Text",
-}
 MENUS: dict[str, dict[Any, str]] = {
     "sheet": {},
     "separator": {character: name.title() for name, character in SEPARATOR_NAMES.items()},

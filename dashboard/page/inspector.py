@@ -148,21 +148,25 @@ def _levels(column: Column) -> list[Any]:
     ]
 
 
-def _advice(text: str, remedy: str, action: dict[str, Any]) -> html.Div:
-    return html.Div([html.P(text), button(remedy, "send", action, "small")], className="notice warning stack")
+def _advice(text: str, remedies: dict[str, dict[str, Any]]) -> html.Div:
+    buttons = [button(label, "send", action, "small") for label, action in remedies.items()]
+    return html.Div([html.P(text), *buttons], className="notice warning stack")
 
 
 def _spelling_advice(column: Column, profile: LevelProfile) -> Iterator[html.Div]:
     if merges := profile.spelling_merges():
         spellings = quoted(dict.fromkeys(level for pair in merges.items() for level in pair))
-        yield _advice(f"{spellings} are spelled nearly alike.", "Merge Them", edit("merge_alike", column=column.name))
+        yield _advice(f"{spellings} are spelled nearly alike.", {"Merge Them": edit("merge_alike", column=column.name)})
 
 
 def _stray_advice(column: Column) -> Iterator[html.Div]:
     if len(stray := stray_cells(column.cells)):
         words = f"{quoted(column.cells.iloc[stray].unique())} in {name_rows(stray)}"
-        reading = edit("kind", columns=[column.name], value="continuous")
-        yield _advice(f"This column holds numbers, apart from {words}.", "Treat Those as Missing", reading)
+        remedies = {"Treat Those as Missing": edit("kind", columns=[column.name], value="continuous")}
+        # A fit waits to be told the type, and the menu cannot choose the one that it already shows.
+        if not any(column.name in column.held.get(kind, ()) for kind in form.KINDS):
+            remedies["Keep as Levels"] = edit("kind", columns=[column.name], value=column.kind)
+        yield _advice(f"This column holds numbers, apart from {words}.", remedies)
 
 
 def _level(column: Column, profile: LevelProfile, level: str) -> html.Div:

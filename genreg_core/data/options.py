@@ -7,6 +7,16 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from genreg_core.errors import InputError, listing
 from genreg_core.spec import Frozen, Names, level_label
 
+LABELS = {
+    "sheet": "Sheet",
+    "header_row": "Header Row",
+    "separator": "Separator",
+    "decimal": "Decimal Mark",
+    "encoding": "Encoding",
+    "day_first": "Dates",
+    "missing_values": "Missing Value Codes",
+    "text_columns": "Columns Kept as Text",
+}
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
 
@@ -67,3 +77,8 @@ def parse_options(keywords: dict[str, Any]) -> ReadOptions:
             remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             message = f"The option {field} cannot be {fault['input']!r:.80}: {remedy}."
         raise InputError(message, field) from None
+
+
+def import_option(name: str) -> str:
+    """Names an option in a message, which may be read on the page or in Python."""
+    return f"{LABELS[name]} in the import options ({name})"

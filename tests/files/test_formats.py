@@ -88,7 +88,7 @@ def test_encodings(encoding, name):
 
 def test_another_encoding_must_be_named():
     content = "名前,値\n、あ,1\n".encode("shift_jis")
-    with pytest.raises(InputError, match="set the option encoding") as refusal:
+    with pytest.raises(InputError, match=r"set Encoding in the import options \(encoding\)") as refusal:
         read_table(content)
     assert refusal.value.field == "encoding"
     assert list(read_table(content, encoding="shift_jis")) == ["名前", "値"]

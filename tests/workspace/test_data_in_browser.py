@@ -102,3 +102,15 @@ def test_hostile_names_stay_text_and_selected_terms_mark_their_columns(workspace
     expect(page.locator("#inspector")).to_contain_text("<script>alert(1)</script>")
     expect(first_row.locator('[col-id="c6"]')).to_have_text("<script>alert(1)</script>")
     assert page.locator("#page").locator("img, b, script").count() == 0
+
+
+def test_numbers_mixed_with_words_can_be_kept_as_levels(workspace):
+    doses = [*range(30)] * 4 + ["trace"]
+    workspace.upload("doses.csv", "Dose,Y\n" + "".join(f"{dose},{row % 7}.5\n" for row, dose in enumerate(doses)))
+    expect(workspace.page.get_by_text("Missing Value Codes in the import options")).to_be_visible()
+    workspace.control("Response").select_option("Y")
+    workspace.button("Go").click()
+    expect(workspace.page.get_by_role("alert").filter(has_text="make it categorical")).to_be_visible()
+    workspace.button("Keep as Levels").click()
+    expect(workspace.button("Keep as Levels")).to_have_count(0)
+    assert workspace.go("Normal Lasso with AICc Validation").spec.categorical == ("Dose",)

@@ -13,7 +13,7 @@ from genreg_core.data.cells.dates import Date, parse_date
 from genreg_core.data.cells.numbers import Number, parse_number
 from genreg_core.data.cells.words import MISSING_CODES, SPREADSHEET_ERRORS
 from genreg_core.data.layout.header import SAMPLED_COLUMNS
-from genreg_core.data.options import ReadOptions
+from genreg_core.data.options import ReadOptions, import_option
 
 Mark = Literal[".", ","]
 
@@ -105,7 +105,7 @@ def _assume_decimal(unsettled: list[dict[str, Number]], separator: str | None) -
     example = next(cell for cell, number in unsettled[0].items() if number.ambiguous)
     return mark, [
         f"In numbers such as '{example}', '{mark}' was taken as the decimal mark. "
-        "If it separates thousands, set the option decimal to the other mark."
+        f"If it separates thousands, set {import_option('decimal')} to the other mark."
     ]
 
 

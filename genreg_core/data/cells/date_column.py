@@ -11,6 +11,7 @@ from genreg_core.data.cells.conventions import Conventions, proven_day_order
 from genreg_core.data.cells.dates import CENTURY_PIVOT, Date, parse_date, parse_duration
 from genreg_core.data.cells.text_column import read_words
 from genreg_core.data.cells.words import NONE_WORDS, excerpt
+from genreg_core.data.options import import_option
 
 _MOMENT = pa.timestamp("us")
 
@@ -58,7 +59,8 @@ def _day_order(dates: dict[str, Date], conventions: Conventions) -> tuple[bool, 
     day_first = conventions.day_first or (dates[example].dotted and not conventions.day_order_known)
     remark = (
         f"does not show whether the day or the month comes first. {excerpt(example)} was read as "
-        f"{dates[example].value(day_first):%d %B %Y}; if that is wrong, set the option day_first to {not day_first}."
+        f"{dates[example].value(day_first):%d %B %Y}; if that is wrong, "
+        f"change {import_option('day_first')}."
     )
     return day_first, {"dates that could be read either way": remark}
 
@@ -80,6 +82,6 @@ def _assemble(
     column = read_words(cells, conventions)
     column.remarks["dates mixed with other cells"] = (
         f"holds dates or times, but also {distinct.describe(stray)}, so it was kept as text. "
-        "Correct those cells, or add them to the option missing_values."
+        f"Correct those cells, or add them to {import_option('missing_values')}."
     )
     return column

@@ -16,6 +16,7 @@ from genreg_core.data.cells.numbers import LONGEST_NUMBER, Number, is_sign, pars
 from genreg_core.data.cells.text_column import as_str, read_words
 from genreg_core.data.cells.words import NONE_WORDS, excerpt
 from genreg_core.data.columns import FEWEST_DISTINCT_NUMBERS, MOSTLY_NUMBERS
+from genreg_core.data.options import import_option
 from genreg_core.errors import counted, name_rows
 from genreg_core.spec import level_label
 
@@ -30,14 +31,14 @@ def number_column(values: Floats, conventions: Conventions, coded: Bools | None 
         values = np.where(np.isin(values, conventions.missing_numbers), np.nan, values)
     if coded is not None and coded.any():
         rows = name_rows(np.flatnonzero(coded))
-        remarks["codes for missing values"] = f"has a code for a missing value, such as NA, in {rows}."
+        remarks["codes for missing values"] = f"has a code that was read as missing in {rows}."
     low, high = np.fmin.reduce(values, initial=0.0), np.fmax.reduce(values, initial=0.0)
     if low == -np.inf or high == np.inf:
         remarks["infinite values"] = f"is infinite in {name_rows(np.flatnonzero(np.isinf(values)))}."
     if low in _SENTINELS and not ((values > low) & (values < low / 10)).any():
         remarks["numbers that may mean missing"] = (
             f"holds {low:.0f} in {counted(int((values == low).sum()), 'row')}, which was read as a number. "
-            "If it means missing, add it to the option missing_values."
+            f"If it means missing, add it to {import_option('missing_values')}."
         )
     whole = max(-low, high) < EXACT_INTEGERS and _all_whole(values[:16]) and _all_whole(values)
     return Column(values.astype(np.int64) if whole else values, remarks)
@@ -173,12 +174,13 @@ def _remark_on_spellings(parsed: Parsed, numbers: dict[int, Number], decimal: st
     ]
     if grouped:
         parsed.remarks["thousands separators"] = (
-            f"has thousands separators: {reading(grouped[0])}. If that is a decimal mark, set the option decimal."
+            f"has thousands separators: {reading(grouped[0])}. "
+            f"If that is a decimal mark, set {import_option('decimal')}."
         )
     if conventions.decimal == "." and (commas := [at for at, number in kept.items() if number.mark == ","]):
         parsed.remarks["decimal commas"] = (
             f"has decimal commas, unlike the rest of the file: {reading(commas[0])}. "
-            "If the cells are lists, add the column to the option text_columns."
+            f"If the cells are lists, add the column to {import_option('text_columns')}."
         )
 
 
@@ -203,7 +205,7 @@ def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> Column | N
     column = _respelled(parsed, conventions) if mostly_numbers and parsed.measured else read_words(cells, conventions)
     column.remarks["numbers mixed with words"] = (
         f"holds numbers, but also {distinct.describe(stray)}, so it was kept as text. "
-        "If it should be numeric, correct those cells or add them to the option missing_values."
+        f"If it should be numeric, correct those cells or add them to {import_option('missing_values')}."
     )
     return column
 

@@ -13,6 +13,7 @@ from genreg_core import limits
 from genreg_core.data.cells.column import Column, as_mask, without
 from genreg_core.data.cells.conventions import Conventions
 from genreg_core.data.cells.words import MISSING_CODES, excerpt, tidy
+from genreg_core.data.options import import_option
 from genreg_core.errors import listing
 
 _STR = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -83,7 +84,7 @@ def _level_remarks(levels: list[str]) -> dict[str, str]:
     if codes := [level for level in levels if level in MISSING_CODES and level.strip("-\u2013\u2014*")]:
         remarks["levels that may mean missing"] = (
             f"holds text, so {listing(map(excerpt, codes))} was kept as a level. "
-            "If it means missing, add it to the option missing_values."
+            f"If it means missing, add it to {import_option('missing_values')}."
         )
     spellings: dict[str, list[str]] = defaultdict(list)
     for level in levels:

@@ -16,7 +16,7 @@ from genreg_core.data.formats.uneven import even_out
 from genreg_core.data.input_file import InputFile, refusing_damage
 from genreg_core.data.layout.header import Header, find_header
 from genreg_core.data.layout.rows import LONGEST_FOOTER
-from genreg_core.data.options import ReadOptions
+from genreg_core.data.options import ReadOptions, import_option
 from genreg_core.data.sizes import check_shape
 from genreg_core.errors import InputError
 
@@ -37,7 +37,9 @@ def read_delimited(source: InputFile, options: ReadOptions, rows: int | None) ->
     head = read_head(data, options)
     contents = read_grid(_read_grid(data, head, options, complete))
     if options.encoding is None and encoding == "cp1252":
-        contents.notes.append("The text was read as Windows-1252. If letters look wrong, set the option encoding.")
+        contents.notes.append(
+            f"The text was read as Windows-1252. If letters look wrong, set {import_option('encoding')}."
+        )
     contents.settled |= {"separator": None if head.separator == NO_SEPARATOR else head.separator, "encoding": encoding}
     return contents
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
+from genreg_core.data.options import import_option
 from genreg_core.errors import InputError
 
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
@@ -25,7 +26,9 @@ def to_utf8(raw: memoryview, encoding: str | None) -> tuple[memoryview, str]:
         elif sample:
             _validate(raw)
     except (UnicodeError, pa.ArrowInvalid):
-        raise InputError(f"The file is not {encoding} text throughout. Set the option encoding.", "encoding") from None
+        raise InputError(
+            f"The file is not {encoding} text throughout. Set {import_option('encoding')}.", "encoding"
+        ) from None
     if len(_CONTROL.findall(raw[:4096])) > 2 + len(raw[:4096]) // 10:
         raise _not_text()
     return raw[3:] if raw[:3] == codecs.BOM_UTF8 else raw, encoding
@@ -65,7 +68,7 @@ def _validate(raw: memoryview) -> None:
 
 def _not_text() -> InputError:
     return InputError(
-        "The file is neither a known kind of table nor text in UTF-8, UTF-16 or Windows-1252. If it is text, set the "
-        "option encoding (such as shift_jis or utf-16-le), or save it as CSV in UTF-8.",
+        "The file is neither a known kind of table nor text in UTF-8, UTF-16 or Windows-1252. If it is text, set "
+        f"{import_option('encoding')} to its own, such as shift_jis, or save it as CSV in UTF-8.",
         "encoding",
     )

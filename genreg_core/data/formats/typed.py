@@ -17,7 +17,7 @@ from genreg_core.data.cells.words import excerpt, tidy
 from genreg_core.data.columns import FEWEST_DISTINCT_NUMBERS
 from genreg_core.data.contents import Contents, check_has_rows, text_column_names
 from genreg_core.data.layout.names import unique_names
-from genreg_core.data.options import ReadOptions
+from genreg_core.data.options import ReadOptions, import_option
 from genreg_core.data.sizes import check_shape
 from genreg_core.errors import InputError, listing, quoted
 from genreg_core.spec import level_label
@@ -110,7 +110,7 @@ def _labelled(column: Column, labels: Labels, ordered: bool, options: ReadOption
     if len(codes) - len(used) >= FEWEST_DISTINCT_NUMBERS and pd.api.types.is_numeric_dtype(distinct.dtype):
         column.remarks["labels on only some values"] = (
             f"has labels for only some values ({listing(f'{code} is {excerpt(by_code[code])}' for code in used)}), so "
-            "it was read as numbers. Add any that mean missing to the option missing_values."
+            f"it was read as numbers. Add any that mean missing to {import_option('missing_values')}."
         )
         return column
     names = [by_code.get(code) or code for code in codes]

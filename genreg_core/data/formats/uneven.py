@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from genreg_core.data.cells.words import CellKind, cell_kind, excerpt, tidy
 from genreg_core.data.layout.header import Header
 from genreg_core.data.layout.rows import LONGEST_FOOTER
+from genreg_core.data.options import LABELS, import_option
 from genreg_core.errors import InputError, counted, listing
 
 
@@ -48,7 +49,8 @@ def _fitted(row: int, written: list[str], width: int, near_the_end: bool) -> lis
 def _too_long(row: int, written: list[str], width: int) -> InputError:
     return InputError(
         f"Row {row + 1} has {len(written)} cells, but the header has {width}: {listing(map(excerpt, written))}. "
-        "Put quotes around any cell that holds the separator, or set the option separator or header_row.",
+        "Put quotes around any cell that holds the separator, or set "
+        f"{import_option('separator')} or {LABELS['header_row']} (header_row).",
         "separator",
     )
 

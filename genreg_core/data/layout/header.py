@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, zip_longest
 
 from genreg_core.data.cells.numbers import is_sign, parse_number
 from genreg_core.data.cells.words import CellKind, cell_kind, excerpt, tidy
+from genreg_core.data.options import import_option
 from genreg_core.errors import InputError, counted, listing
 
 SAMPLED_ROWS = 200
@@ -105,13 +106,13 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> Header
         header = _header_at(rows, index)
         top = _join_header_rows(header, rows, sample)
     else:
-        advice = "If the first row holds names, set the option header_row."
+        advice = f"If the first row holds names, set {import_option('header_row')}."
         header = Header(0, index, [], notes=[f"The file has no header, so its columns were numbered. {advice}"])
         top = index
     if not header_row and named and sample.kinds[index].count(CellKind.VALUE) > sample.filled[index] / 2:
         header.notes.append(
             f"Row {header.row} of the file was taken as the column names, though it holds numbers or dates. "
-            "If it is data, set the option header_row to 0."
+            f"If it is data, set {import_option('header_row')} to 0."
         )
     if above := [next(filter(None, sample.rows[row])) for row in sample.with_text if row < top]:
         header.notes.insert(0, f"Skipped {counted(len(above), 'row')} above the table: {listing(map(excerpt, above))}.")
