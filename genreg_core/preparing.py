@@ -3,21 +3,24 @@
 import numpy as np
 import pandas as pd
 
+from genreg_core.arrays import Floats, Ints
 from genreg_core.choices import check_combination, check_names, controls, default_validation
 from genreg_core.data.source import Source, as_table
 from genreg_core.design.learning import learn_design
 from genreg_core.errors import InputError, counted, quoted
 from genreg_core.families import FAMILIES
+from genreg_core.families.sample import Sample
 from genreg_core.notes import Note
 from genreg_core.preparation.dataset import NO_FOLD, TRAINING, VALIDATION, Dataset
 from genreg_core.preparation.naming import with_effects, with_table_names
 from genreg_core.preparation.response import read_sample, suggest_distribution
 from genreg_core.preparation.rows import used_rows
 from genreg_core.spec import Spec
-from genreg_core.validation import VALIDATIONS, splits
+from genreg_core.validation import VALIDATIONS, copies, splits
 from genreg_core.validation.held_out import refuse_degenerate
 
 EXTREME = 1e100
+TOO_EXTREME = "beyond 1e100 or below 1e-100, too extreme to compute with. Change their units."
 
 
 def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
@@ -41,31 +44,42 @@ def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
         update={"event": levels[-1] if "event" in taken else None, "force": spec.force * ("force" in taken)}
     )
 
+    counts = sample.freq if sample.trials is None else sample.freq * sample.trials
+    whole_rows, follows_column = rows, spec.fold_group or spec.fold_time
+    parts_copies = spec.freq and "seed" in validation.controls and not follows_column
+    if parts_copies:
+        rows, sample = copies.expanded(rows, sample)
     strata = splits.strata_of(sample, categorical=bool(levels), has_zeros=family.measure in ("discrete", "mixed"))
+    spec, sets, folds = _sets_and_folds(source, spec, rows, sample, strata)
+    if parts_copies:
+        firsts, sample = copies.merged(rows, sample, np.where(sets == TRAINING, folds, NO_FOLD - sets))
+        rows, sets, folds = rows[firsts], sets[firsts], folds[firsts]
+
+    training_mass = np.bincount(rows, sample.mass * (sets == TRAINING))[whole_rows]
+    design = learn_design(source, spec, whole_rows, counts, training_mass)
+    freq = sample.freq if parts_copies else None
+    data = Dataset(spec, source, design, levels, rows, sets, folds[sets == TRAINING], freq, sample)
+    _check_training_rows(data)
+    _check_magnitudes(data)
+    return data, [*notes, *effect_notes, *row_notes]
+
+
+def _sets_and_folds(source: Source, spec: Spec, rows: Ints, sample: Sample, strata: Floats) -> tuple[Spec, Ints, Ints]:
+    """The spec as it stands afterwards, and each used row's set and fold."""
+    validation = VALIDATIONS[spec.validation or ""]
     sets = (
         validation.sets(source, spec, rows, sample, strata)
         if validation.sets
         else splits.column_sets(source, spec, rows)
     )
-    training = np.flatnonzero(sets == TRAINING)
-    folds = np.full(len(training), NO_FOLD)
+    training, folds = np.flatnonzero(sets == TRAINING), np.full(len(rows), NO_FOLD, np.int32)
     if validation.folds:
-        folds = validation.folds(source, spec, rows[training], sample.take(training), strata[training])
-    elif (
-        validation.reads_column
-        and not (sets == VALIDATION).any()
-        and not (len(training) < len(rows) and "initial_solution" not in taken)
-    ):
-        folds = splits.column_folds(source, spec, rows[training])
-    elif validation.reads_column and not (sets == VALIDATION).any():  # a single model needs only its test set
-        spec = spec.model_copy(update={"validation": "none"})
-
-    counts = sample.freq if sample.trials is None else sample.freq * sample.trials
-    design = learn_design(source, spec, rows, counts, sample.mass * (sets == TRAINING))
-    data = Dataset(spec, source, design, levels, rows, sets, folds.astype(np.int32), sample)
-    _check_training_rows(data)
-    _check_magnitudes(data)
-    return data, [*notes, *effect_notes, *row_notes]
+        folds[training] = validation.folds(source, spec, rows[training], sample.take(training), strata[training])
+    elif validation.reads_column and not (sets == VALIDATION).any():
+        if len(training) < len(rows) and "initial_solution" not in controls(spec):
+            return spec.model_copy(update={"validation": "none"}), sets, folds  # one model needs only its test set
+        folds[training] = splits.column_folds(source, spec, rows)[training]
+    return spec, sets, folds
 
 
 def _check_training_rows(data: Dataset) -> None:
@@ -85,16 +99,15 @@ def _check_training_rows(data: Dataset) -> None:
 
 def _check_magnitudes(data: Dataset) -> None:
     """Squares of such values overflow or vanish, which would make a real term look constant."""
+    if not 1 / EXTREME < np.abs(data.sample.typical).max() < EXTREME:
+        raise InputError(f"The values of '{data.spec.response}' are {TOO_EXTREME}", "response")
     scaling = data.problem.scaling
     suspects = np.flatnonzero(~(scaling.inverse_scale > 1 / EXTREME) | (scaling.inverse_scale > EXTREME))
     for terms in np.array_split(suspects, 1 + len(suspects) // 50) if suspects.size else ():
         sizes = np.abs(data.problem.matrix.columns(terms).dense()).max(axis=0)
         if (extreme := terms[~(sizes < EXTREME) | ((sizes > 0) & (sizes < 1 / EXTREME))]).size:
-            raise InputError(
-                f"The values of {quoted(data.design.term_labels[term] for term in extreme)} are beyond 1e100 or "
-                "below 1e-100, too extreme to compute with. Change their units.",
-                "effects",
-            )
+            names = quoted(data.design.term_labels[term] for term in extreme)
+            raise InputError(f"The values of {names} are {TOO_EXTREME}", "effects")
 
 
 def constant_term_notes(data: Dataset) -> list[Note]:

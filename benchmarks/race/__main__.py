@@ -24,7 +24,7 @@ import workloads
 from workloads import Workload
 
 HERE = Path(__file__).parent
-START_UP_SECONDS = 8
+START_UP_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -79,18 +79,20 @@ def race(workload: Workload, arguments: argparse.Namespace, ratios: list[float])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         workloads.write(data, folder)
+        skipped = set(arguments.skip)
         for n_folds in (n for n in workload.folds if arguments.folds in (None, n)):
             (folder / "job.json").write_text(json.dumps({"workload": asdict(workload), "n_folds": n_folds}))
             ours = run("genreg", [sys.executable, HERE / "contestant.py", "genreg"], folder, workload, data, 900)
             assert ours is not None
             fastest, lines = np.inf, [f"genreg: {ours}"]
-            for peer in (peer for peer in peers_of(workload) if peer not in arguments.skip):
+            for peer in (peer for peer in peers_of(workload) if peer not in skipped):
                 python = sys.executable if peer == "scikit-learn" else arguments.peers_python
                 command = ["Rscript", HERE / "glmnet.R"] if peer == "glmnet" else [python, HERE / "contestant.py", peer]
                 # A peer that has taken this long can no longer be the fastest.
-                limit = min(arguments.limit, START_UP_SECONDS + 3 + 2.5 * fastest)
+                limit = min(arguments.limit, START_UP_SECONDS + 3 + 2 * fastest)
                 result = run(peer, command, folder, workload, data, limit)
                 fastest = min(fastest, result.seconds if result else limit - START_UP_SECONDS)
+                skipped |= set() if result else {peer}  # folds would only leave it further behind
                 lines.append(f"{peer}: {result or f'not finished in {limit:.0f} s'}")
             ratio, floor = fastest / ours.seconds, product_floor(data)
             ratios += [ratio] * (n_folds == 5)

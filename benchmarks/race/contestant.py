@@ -130,9 +130,9 @@ def genreg_coefficients(fit: Any) -> Any:
 
 
 def best_time(run: Callable[[], Any]) -> tuple[float, Any]:
-    """The least of up to seven runs, stopping once they have taken three seconds."""
+    """The least of up to seven runs, stopping once they have taken over a second."""
     times: list[float] = []
-    while len(times) < 7 and sum(times) < 3:
+    while len(times) < 7 and sum(times) < 1.2:
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)

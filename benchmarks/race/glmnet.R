@@ -29,7 +29,7 @@ run <- function(...) {
             foldid = numbers("order") %% job$n_folds + 1, parallel = TRUE, ...)$glmnet.fit
 }
 times <- c()
-while (length(times) < 7 && sum(times) < 3) {
+while (length(times) < 7 && sum(times) < 1.2) {
   times <- c(times, system.time(fit <- suppressWarnings(run()), gcFirst = TRUE)[["elapsed"]])
 }
 peak <- gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))

@@ -116,7 +116,7 @@ class Design:
 
     def matrix(self, source: Source, rows: Ints) -> Matrix:
         """The terms on these sorted rows, all of which must be free of faults."""
-        chosen: Rows = slice(None) if len(rows) == len(source) else rows
+        chosen: Rows = slice(None) if np.array_equal(rows, np.arange(len(source))) else rows
         if not self._built and isinstance(chosen, slice):
             return Dense(source.block(self.columns))
         values = cache(lambda column, in_product: self.factor(column).values(source, chosen, in_product))

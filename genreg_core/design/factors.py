@@ -8,9 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from genreg_core.arrays import Bools, Floats, Ints
+from genreg_core.data.cells.numbers import parse_number
 from genreg_core.data.source import Source
 from genreg_core.design.transforms import TRANSFORMS, transformed, transformed_name
 from genreg_core.numerics.threads import lazy
+from genreg_core.spec import level_label
 
 MISSING, UNSEEN = -1, -2
 Rows = slice | Ints
@@ -133,8 +135,13 @@ class Categorical:
     def codes(self, source: Source) -> Ints:
         """Each row's level, or MISSING or UNSEEN."""
         found, index = source.levels(self.column), {level: i for i, level in enumerate(self.levels)}
-        known = [index.get(self.aliases.get(label, label), UNSEEN) for label in found.labels]
-        return np.array([*known, MISSING if self.missing_level is None else index[self.missing_level]])[found.codes]
+        index |= {value: index[level] for value, level in self.aliases.items() if level in index}
+        if source.table[self.column].dtype.kind in "iufb":
+            index |= _as_read_alone(index)
+        known = [index.get(label, UNSEEN) for label in found.labels]
+        return np.array([*known, MISSING if self.missing_level is None else self.levels.index(self.missing_level)])[
+            found.codes
+        ]
 
     def values(self, source: Source, rows: Rows, in_product: bool) -> sparse.csr_array:
         return self.contrasts[self.codes(source)[rows]]
@@ -143,6 +150,20 @@ class Categorical:
         codes = self.codes(source)
         yield codes == MISSING, f"'{self.column}' is missing"
         yield codes == UNSEEN, f"'{self.column}' has a level that the model was not fitted on"
+
+
+def _as_read_alone(index: dict[str, int]) -> dict[str, int]:
+    """What levels such as 5% and TRUE become in a file that holds no other text. Two that become one match neither."""
+    found: dict[str, int] = {}
+    for label, level in index.items():
+        number = parse_number(label)
+        if number and label != level_label(number.with_point):
+            spellings = {level_label(number.value(mark)) for mark in ".,"}
+        else:
+            spellings = {label.capitalize()}
+        for spelling in spellings:
+            found[spelling] = level if found.get(spelling, level) == level else UNSEEN
+    return found
 
 
 Factor = Numeric | Categorical

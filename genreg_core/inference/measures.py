@@ -52,7 +52,7 @@ def measures(solution: Solution, set_name: str = "Training") -> Measures:
         r_square /= -np.expm1(-2 * null / count) if fitted.family.measure == "discrete" else 1
     has_likelihood = 1.0 if fitted.family.measure else np.nan
     return Measures(
-        len(problem.sample),
+        1 + int(np.count_nonzero(np.diff(fitted.data.rows_of(set_name)))),  # a row can be listed for several folds
         float(problem.sample.mass.sum() * fitted.data.weight_unit),
         loss,
         null,

@@ -80,7 +80,7 @@ class Solution:
 
     @lazy
     def unsupported(self) -> Unsupported:
-        return unsupported_tests(self.fitted, self.local)
+        return unsupported_tests(self.fitted, self.local, self.factor)
 
     @lazy
     def tested(self) -> Bools:

@@ -12,7 +12,6 @@ from genreg_core.inference.covariance import covariance_of
 from genreg_core.methods.likelihood import fit_terms, has_room
 from genreg_core.methods.local import LocalFit
 from genreg_core.methods.path import Path
-from genreg_core.solvers.terms import leverages
 
 INFLATED = 1e4
 EXACT_FIT = 1e-14
@@ -29,11 +28,10 @@ class Unsupported:
         return Unsupported(self.mask | other.mask, self.notes + other.notes)
 
 
-def unsupported_tests(fitted: Fitted, local: LocalFit) -> Unsupported:
-    found = _nothing(fitted)
-    if fitted.method.kind == "ensemble":
-        return found
-    if _leaves_no_noise(fitted, local):
+def unsupported_tests(fitted: Fitted, local: LocalFit, factor: Floats) -> Unsupported:
+    """`factor` is that of the solution's covariance, on the original scale."""
+    found, ensemble = _nothing(fitted), fitted.method.kind == "ensemble"
+    if not ensemble and _leaves_no_noise(fitted, local):
         note = "This model fits every training row exactly, so there is no noise left to base a standard error on."
         return Unsupported(~found.mask, (note,))
     if fitted.once(_can_separate):
@@ -41,9 +39,10 @@ def unsupported_tests(fitted: Fitted, local: LocalFit) -> Unsupported:
         # With many terms some mix of them always separates, so then only this solution's own are judged.
         separation = _separation(fitted, local.solution.terms, local.solution) if overall is None else overall
         found = levels if not (separation.mask & ~levels.mask).any() else levels | separation
-    if fitted.uses_sandwich and fitted.family.measure is not None and fitted.family.separable:
-        found |= _resting_on_one_row(fitted, local, found.mask)
-    return found
+    if ensemble or not (fitted.uses_sandwich or fitted.family.measure is None):
+        return found
+    found |= _resting_on_one_row(fitted, local, found.mask)
+    return found | _fitted_exactly(fitted, local, factor, found.mask)
 
 
 def _nothing(fitted: Fitted) -> Unsupported:
@@ -144,12 +143,36 @@ def _separation(fitted: Fitted, terms: Ints, start: Path) -> Unsupported:
 
 
 def _lone_rows(fitted: Fitted) -> Ints:
-    """The rows that could have leverage 1 in some solution: dropping terms only lowers a leverage."""
+    """The rows that could have leverage 1 in some solution: dropping terms only lowers a leverage.
+
+    Such a row is fitted exactly whatever the response, so a few random responses find it without the hat matrix.
+    """
     problem = fitted.data.problem.columns(fitted.solutions.terms)
-    single = problem.sample.freq == 1
-    if not has_room(problem, problem.n_terms):
+    single, share = problem.sample.freq == 1, problem.sample.mass / problem.sample.mass.sum()
+    if not has_room(problem, problem.n_terms) or not single.any():
         return np.flatnonzero(single)
-    return np.flatnonzero(single & (leverages(problem.terms, problem.sample.mass) > FULL_LEVERAGE))
+    inverse = np.linalg.pinv(problem.moments.normal_equations(problem.scaling)[0], rcond=1e-12, hermitian=True)
+    probes = np.random.default_rng(0).normal(size=(3, len(share)))
+    probes -= (probes @ share)[:, None] * (not fitted.family.has_intercept)
+    residuals = probes - problem.terms.times(problem.terms.collect(probes * share) @ inverse)
+    return np.flatnonzero(single & (np.abs(residuals) < 1e-3).all(axis=0))
+
+
+def _fitted_exactly(fitted: Fitted, local: LocalFit, factor: Floats, already: Bools) -> Unsupported:
+    """Estimates whose rows all have residuals of 0, so that their sandwich is only rounding error."""
+    found, part = _nothing(fitted), local.part
+    if not local.unpenalized or fitted.family.measure is None:
+        return found
+    curvature = (
+        1 / local.phi if part.least_squares else np.abs(local.hessian.diagonal()[: part.layout.n_coefficients]).max()
+    )
+    least = np.concatenate([[part.intercept], part.scaling.inverse_scale]) / np.sqrt(curvature * part.sample.count)
+    estimated = np.column_stack([np.ones(len(found.mask), bool), local.solution.active[0]])
+    found.mask[:, [0, *(1 + local.solution.terms)]] = estimated & (np.sqrt((factor**2).sum(axis=0)) < 1e-6 * least)
+    named = np.flatnonzero((found.mask & ~already).any(axis=0))
+    labels = quoted(fitted.design.term_labels[term - 1] if term else "Intercept" for term in named)
+    note = f"The rows that decide {labels} are fitted exactly, so there is no sandwich standard error or test."
+    return Unsupported(found.mask, (note,) * bool(named.size))
 
 
 def _resting_on_one_row(fitted: Fitted, local: LocalFit, already: Bools) -> Unsupported:
@@ -159,8 +182,10 @@ def _resting_on_one_row(fitted: Fitted, local: LocalFit, already: Bools) -> Unsu
         return found
     rows: Floats = local.basis.terms.rows(candidates).dense()
     influence = rows @ np.linalg.pinv(local.gram, rcond=1e-12, hermitian=True)
-    influence *= (part.sample.mass[candidates] / part.sample.mass.sum())[:, None]
-    influence = local.basis.to_scaled(influence[np.einsum("ij,ij->i", influence, rows) > FULL_LEVERAGE])
+    shares = part.sample.mass[candidates] / part.sample.mass.sum()
+    # A likelihood that ignores shifts has, in effect, an intercept.
+    leverage = shares * (np.einsum("ij,ij->i", influence, rows) + (not fitted.family.has_intercept))
+    influence = local.basis.to_scaled((influence * shares[:, None])[leverage > FULL_LEVERAGE])
     original = part.scaling.to_original(influence)
     sizes = np.abs(influence)
     resting = (sizes > 1e-7 * sizes.max(axis=1, keepdims=True, initial=0)).sum(axis=0) > 0

@@ -38,7 +38,10 @@ class Unpenalized:
 def has_room(problem: Problem, n_terms: int) -> bool:
     """Whether so many terms can be fitted without a penalty. A scale needs a residual to be estimated from."""
     n_rows = problem.sample.count - problem.layout.has_scale
-    return n_terms + problem.intercept <= min(n_rows, len(problem.sample)) and n_terms <= limits.UNPENALIZED_TERMS
+    return (
+        n_terms + problem.intercept <= min(n_rows, len(problem.sample))
+        and n_terms * problem.family.n_predictors <= limits.UNPENALIZED_TERMS
+    )
 
 
 def fit_unpenalized(problem: Problem, start: Path | None = None, firth: bool = False) -> Unpenalized:
@@ -107,14 +110,19 @@ def freed(problem: Problem, spec: Spec) -> Problem:
     return problem
 
 
-def maximum_likelihood(problem: Problem, request: Request) -> Path:
-    spec, labels = request.spec, request.design.term_labels
-    if problem.n_terms > limits.UNPENALIZED_TERMS:
+def refuse_too_many_slopes(count: int, method: str) -> None:
+    """For methods that solve for every slope at once."""
+    if count > limits.UNPENALIZED_TERMS:
         raise InputError(
-            f"Maximum Likelihood takes at most {limits.UNPENALIZED_TERMS:,} terms, and this model has "
-            f"{problem.n_terms:,}. Choose the Lasso, or fewer effects.",
+            f"{method} takes at most {limits.UNPENALIZED_TERMS:,} slopes, and this model has {count:,}. "
+            "Choose the Lasso, or fewer effects.",
             "method",
         )
+
+
+def maximum_likelihood(problem: Problem, request: Request) -> Path:
+    spec, labels = request.spec, request.design.term_labels
+    refuse_too_many_slopes(problem.n_terms * problem.family.n_predictors, "Maximum Likelihood")
     request.progress(0.0, "Maximizing the likelihood")
     fitted = fit_unpenalized(freed(problem, spec), firth=spec.firth)
     if not (fitted.converged or fitted.separated) and request.like is None:

@@ -8,7 +8,7 @@ import numpy as np
 from genreg_core.arrays import Floats
 from genreg_core.errors import InputError
 from genreg_core.methods.grid import penalty_grid, ridge_grid
-from genreg_core.methods.likelihood import Unpenalized, fit_terms, fit_unpenalized, has_room
+from genreg_core.methods.likelihood import Unpenalized, fit_terms, fit_unpenalized, has_room, refuse_too_many_slopes
 from genreg_core.methods.marginality import HereditaryTracer
 from genreg_core.methods.method import Request
 from genreg_core.methods.path import Path
@@ -51,11 +51,16 @@ def pilot_slopes(problem: Problem, request: Request) -> tuple[Floats, tuple[str,
     everything = np.arange(problem.n_terms)
     if _could_be_unpenalized(problem) and (fitted := fit_unpenalized(problem)).exists:
         return problem.scaling.to_scaled(fitted.path.over(everything).coefficients[0])[:, 1:], ()
-    tracer = RidgeTracer(problem)
+    tracer = _ridge_tracer(problem, "The ridge fit behind adaptive weights")
     last = PILOT_RIDGE * tracer.unit * max(1, problem.n_terms / problem.sample.count)
     trace = tracer.trace(np.geomspace(1e4 * last, last, 20), silent)
     note = "The adaptive weights come from a ridge fit, since the maximum-likelihood fit does not exist."
     return trace.coefficients[-1, :, 1:], (note,)
+
+
+def _ridge_tracer(problem: Problem, purpose: str) -> RidgeTracer:
+    refuse_too_many_slopes(min(problem.n_terms, len(problem.sample)) * problem.family.n_predictors, purpose)
+    return RidgeTracer(problem)
 
 
 def _could_be_unpenalized(problem: Problem) -> bool:
@@ -144,7 +149,7 @@ def ridge(problem: Problem, request: Request) -> Path:
 
 
 def _ridge_path(problem: Problem, request: Request) -> Path:
-    tracer = RidgeTracer(problem)
+    tracer = _ridge_tracer(problem, "Ridge")
     lambdas = _given_lambdas(request)
     if lambdas is None:
         lambdas = ridge_grid(request.spec, tracer.spectrum.values, tracer.unit)

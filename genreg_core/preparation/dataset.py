@@ -37,6 +37,8 @@ class Dataset:
     """For each used row, an index into SET_NAMES."""
     folds: Ints
     """For each training row, the fold that holds it out, or NO_FOLD."""
+    freq: Floats | None = None
+    """Where a random split parted a row's copies, the row is listed for each part, and this is each part's count."""
     read: Sample | None = None
     """The used rows' responses, if they have been read already."""
 
@@ -54,7 +56,8 @@ class Dataset:
 
     @lazy
     def _as_read(self) -> Sample:
-        return self.read or read_sample(self.source, self.spec, FAMILIES[self.spec.distribution or ""], self.rows)[1]
+        sample = self.read or read_sample(self.source, self.spec, FAMILIES[self.spec.distribution or ""], self.rows)[1]
+        return sample if self.freq is None else replace(sample, freq=self.freq)
 
     @lazy
     def weight_unit(self) -> float:

@@ -93,7 +93,7 @@ def scored_rows(solution: Solution) -> pd.DataFrame:
     fitted, data = solution.fitted, solution.fitted.data
     scores = solution.model().predict(fitted.table, intervals=True)
     sets = np.full(len(scores), len(SET_NAMES))
-    sets[data.rows] = data.sets
+    np.minimum.at(sets, data.rows, data.sets)  # a row is Training if any of its copies is
     scores.insert(0, "Set", pd.Categorical.from_codes(sets, pd.Index([*SET_NAMES, "Not used"])))
     if fitted.family.response != "levels" and fitted.family.has_intercept:  # a relative hazard predicts no response
         scores.insert(2, "Residual", _actual(solution) - scores["Predicted"])

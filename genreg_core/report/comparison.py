@@ -90,11 +90,12 @@ def _outcomes(fit: Fitted) -> dict[str, bytes]:
     """For each set, a digest of its rows, of what was observed in them and of how much each counts."""
     digests = {}
     for name, problem in fit.data.problems.items():
-        sample = problem.sample
+        rows = fit.data.rows_of(name)
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))  # random folds list a row for each part of its Freq
+        sample, freq = problem.sample.take(firsts), np.add.reduceat(problem.sample.freq, firsts)
         # Which level is the event, or comes last, changes the codes but not what a probability is the probability of.
         observed = pd.factorize(sample.y)[0] if fit.family.measure == "discrete" else sample.y
-        rows = fit.data.rows[fit.data.sets == SET_NAMES.index(name)]
-        digests[name] = _digest(rows, observed, sample.upper, sample.freq, sample.weight)
+        digests[name] = _digest(rows[firsts], observed, sample.upper, freq, sample.weight.round(10))
     return digests
 
 

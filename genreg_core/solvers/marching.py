@@ -17,6 +17,7 @@ from genreg_core.solvers.rescue import solve_safely, tolerances
 FIRST_STRIDE = 6
 WIDEST_STRIDE = 12
 MOST_PASSES = 12
+WILD = 1e7
 REMEMBERED = 4
 SURE = 0.7
 """A step expected to leave less than this share of the tolerance is not tested again in single precision."""
@@ -29,7 +30,7 @@ class LocalModel:
         phi, self._phi_rule = float(loss.phi(x)), loss.phi_rule
         self._jacobian = loss.hessian(x)
         self._jacobian *= phi
-        self.tolerance = tolerances(loss.layout, self._jacobian, x, phi, slope_tolerance)
+        self.tolerance = tolerances(loss.layout, self._jacobian, phi, slope_tolerance)
         self._free = loss.layout.size - loss.layout.has_phi
         if loss.layout.has_phi:
             self._jacobian[:-1, -1] += self._phi_rule.log_slope(x[-1]) * gradient[:-1]
@@ -153,7 +154,8 @@ class March:
         residual = self.penalty.residuals(x, gradient, self.lambdas[window]) / self.model.tolerance
         error, before = np.abs(residual).max(axis=1), self.error[window]
         self.passes[window] += 1
-        astray = ~(error <= 1) & (~(error < 3 * before) | (self.passes[window] > MOST_PASSES))
+        wild = error * self.model.tolerance[0] > WILD * self.slope_tolerance  # a Hessian from there would mislead
+        astray = ~(error <= 1) & (~(error < 3 * before) | wild | (self.passes[window] > MOST_PASSES))
         failed = int(window[astray][0]) if astray.any() else None
         if failed is None:
             steady = self.passes[window].max() <= 4

@@ -17,14 +17,13 @@ BLENDED_STEPS = 60
 REMEMBERED_STEPS = 8
 
 
-def tolerances(layout: Layout, hessian: Floats, x: Floats, phi: float, slope_tolerance: float) -> Floats:
+def tolerances(layout: Layout, hessian: Floats, phi: float, slope_tolerance: float) -> Floats:
     """How small each coordinate's optimality residual must be, in units of the loss, whose Hessian is given."""
     curvature = np.abs(hessian.diagonal())
     coefficients = curvature[: layout.n_coefficients]
     typical = float(coefficients[coefficients > 0].mean()) if (coefficients > 0).any() else 1.0
     # With strong signal the stated tolerance would be large beside the standard errors, so those bound it too.
-    rounding = 2e-15 * typical * np.abs(layout.coefficients(x)).max()
-    tolerance = max(min(slope_tolerance, 1e-5 * np.sqrt(phi * typical)), rounding, 1e-300)
+    tolerance = max(min(slope_tolerance, 1e-5 * np.sqrt(phi * typical)), 1e-4 * slope_tolerance)
     result = np.full(layout.size, tolerance)
     result[layout.n_coefficients :] *= np.sqrt(np.maximum(curvature[layout.n_coefficients :], 1e-6 * phi) / typical)
     return result
@@ -36,7 +35,7 @@ def solve_safely(loss: Loss, penalty: Penalty, level: float, x: Floats, slope_to
     def is_solved(iterate: Iterate, hessian: Floats) -> bool:
         phi = float(loss.phi(iterate.x))
         residuals = penalty.residuals(iterate.x[None], phi * iterate.gradient[None], np.array([level]))[0]
-        allowed = tolerances(loss.layout, phi * hessian, iterate.x, phi, slope_tolerance)
+        allowed = tolerances(loss.layout, phi * hessian, phi, slope_tolerance)
         return bool((np.abs(residuals) <= allowed).all())
 
     if loss.layout.has_phi:

@@ -53,11 +53,13 @@ class Tracer:
         terms = np.flatnonzero(forced)
         base = objective.restricted(terms)
         fitted = base.unpenalized()
+        if fitted is None and terms.size:
+            raise InputError("The forced effects alone have no best fit, so there is no path. Force fewer.", "force")
         if fitted is None:
             raise InputError(
-                "The model without penalized terms has no best fit, so there is no path to follow. "
-                "Force fewer effects, or choose another distribution.",
-                "force" if terms.size else "distribution",
+                "The response has so many equal values, in the training rows or in one fold, that its spread cannot "
+                "be estimated under this distribution. Choose another distribution or validation method.",
+                "distribution",
             )
         self.null = np.zeros(self.layout.size)
         self.null[self.layout.positions(terms)] = fitted
@@ -67,7 +69,9 @@ class Tracer:
             self.null_gradient = objective.terms.collect(base.residuals(fitted[None]))[0, :, 1:]
         rounding = 1e-6 * np.abs(self.layout.slopes(self.null)).max(initial=0)
         self._gradient_size = max(np.abs(self.null_gradient).max(), rounding, 1e-300)
-        self.tolerance = SAFETY * objective.precision * self._gradient_size
+        # A response far from zero leaves its intercept, and so every gradient, with a rounding error.
+        intercept = np.abs(self.layout.coefficients(self.null)[:, 0]).max()
+        self.tolerance = max(SAFETY * objective.precision * self._gradient_size, 2e-15 * intercept)
 
     def largest_lambda(self, penalty: Penalty) -> float:
         """The least lambda at which every penalized slope is zero."""

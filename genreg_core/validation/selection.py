@@ -91,6 +91,12 @@ def _fit_up_to(data: Dataset, validation: Validation, limit: int | None, progres
         return path, replace(chosen, zone_widths=widths, spread=spread, fold_fits=fits)
     if validation.holds_out:
         curve = set_scores(path, data.problems["Validation"])
+        if len(path) > 1 and np.ptp(curve) < 1e-12 < np.ptp(path.active.sum(axis=(1, 2))):
+            raise InputError(
+                f"Every solution scores the same on the validation rows, which say nothing about the slopes of "
+                f"'{data.spec.response}': it may have no events there. Split the rows otherwise, or use KFold.",
+                "validation",
+            )
         training = path.neg_log_likelihoods(problem) / problem.sample.mass.sum()
         return path, replace(_lowest(title, curve, np.isfinite(curve)), training=training)
     return path, Selection("", np.full(len(path), np.nan), np.ones(len(path), bool), len(path) - 1)
@@ -103,19 +109,27 @@ def select_by_criterion(validation: Validation, evidence: Evidence) -> Selection
     notes: tuple[str, ...] = ()
     if not eligible.any() and len(values) == 1:
         return Selection(validation.label, values, ~eligible, 0)
-    problem = evidence.problem
-    # Censored rows and certain zeros count in N, but a scale collapses once the other rows alone are fitted exactly.
-    rows = float(problem.sample.freq @ problem.family.informative(problem.sample)) if problem.layout.has_scale else 0
-    if validation.capped or 0 < rows < evidence.n:
-        modest = eligible & (evidence.k <= (rows or evidence.n) / 2)
-        modest[np.argmin(evidence.k)] = eligible[np.argmin(evidence.k)]
-        if modest.any() and values[eligible].min() < values[modest].min():
+    modest = eligible & ~_near_saturation(validation, evidence)
+    modest[np.argmin(evidence.k)] = eligible[np.argmin(evidence.k)]
+    if modest.any():
+        if values[eligible].min() < values[modest].min():
             notes = (
-                f"{validation.label} is lower for some models with more parameters than half the informative rows, "
-                "but it is not to be trusted so near saturation, and they were not considered.",
+                f"{validation.label} is lower for some models that come close to fitting every row exactly. It is not "
+                "to be trusted so near saturation, and they were not considered.",
             )
-        eligible = modest if modest.any() else eligible
+        eligible = modest
     return replace(_lowest(validation.label, values, eligible), zone_widths=CRITERION_ZONES, notes=notes)
+
+
+def _near_saturation(validation: Validation, evidence: Evidence) -> Bools:
+    problem, family, k = evidence.problem, evidence.problem.family, evidence.k
+    # Censored rows and certain zeros count in N, but a scale collapses once the other rows alone are fitted exactly.
+    rows = float(problem.sample.freq @ family.informative(problem.sample)) if problem.layout.has_scale else 0
+    crowded = k > (rows or evidence.n) / 2 if validation.capped or 0 < rows < evidence.n else np.zeros(len(k), bool)
+    if family.response == "numbers" or problem.sample.trials is not None:
+        return crowded
+    # A few dozen terms can classify hundreds of rows perfectly, by chance, long before k comes near N.
+    return crowded | (evidence.deviance < k)
 
 
 def _lowest(title: str, values: Floats, eligible: Bools) -> Selection:

@@ -5,6 +5,7 @@ import numpy as np
 from genreg_core import limits
 from genreg_core.arrays import Floats, Ints
 from genreg_core.data.source import Source
+from genreg_core.design.learning import ordered_levels
 from genreg_core.errors import InputError, name_rows, quoted
 from genreg_core.families.sample import Sample
 from genreg_core.preparation.dataset import NO_FOLD, TEST, TRAINING, VALIDATION
@@ -22,13 +23,13 @@ def column_sets(source: Source, spec: Spec, rows: Ints) -> Ints:
     column = spec.validation_column
     if column is None:
         return np.full(len(rows), TRAINING, np.int8)
-    found = source.levels(column)
-    named = [SET_WORDS.get(label.strip().casefold()) for label in found.labels]
+    labels, codes = ordered_levels(source, spec, column, rows)
+    named = [SET_WORDS.get(label.strip().casefold()) for label in labels]
     if None in named and len(named) > 3:
         return np.full(len(rows), TRAINING, np.int8)
     if named.count(None) == 1 and len(set(named)) == len(named):  # such as Train and Holdout
         named[named.index(None)] = min({TRAINING, VALIDATION, TEST} - set(named))
-    sets = np.array(range(len(named)) if None in named else named, np.int8)[found.codes[rows]]
+    sets = np.array(range(len(named)) if None in named else named, np.int8)[codes]
     if not (sets == TRAINING).any():
         raise InputError(f"'{column}' leaves no training rows among those used. Check its values.", "validation_column")
     return sets
@@ -36,20 +37,14 @@ def column_sets(source: Source, spec: Spec, rows: Ints) -> Ints:
 
 def column_folds(source: Source, spec: Spec, rows: Ints) -> Ints:
     column = str(spec.validation_column)
-    found = source.levels(column)
-    present = np.flatnonzero(np.bincount(found.codes[rows]))
-    folds = np.searchsorted(present, found.codes[rows])
-    if (
-        len(found.labels) <= 3
-        or len(present) < 2
-        or all(label.strip().casefold() in SET_WORDS for label in found.labels)
-    ):
+    labels, folds = ordered_levels(source, spec, column, rows)
+    if len(labels) <= 3 or all(label.strip().casefold() in SET_WORDS for label in labels):
         raise InputError(
-            f"'{column}' marks no validation rows among those used; its values are {quoted(found.labels)}. "
+            f"'{column}' marks no validation rows among those used; its values are {quoted(labels)}. "
             "Choose another validation method, or another column.",
             "validation_column",
         )
-    _check_fold_count(len(present), "validation_column")
+    _check_fold_count(len(labels), "validation_column")
     return folds
 
 

@@ -181,3 +181,20 @@ def test_freq_and_missing_values_hide_no_identifier(table):
     with pytest.raises(gr.InputError, match=r"'name' .* identifies rows"):
         gr.fit(table, "y", effects=["name"], freq="n", missing="informative")
     assert gr.fit(table[1:4], "y", effects=["name"], freq="n").design.n_terms == 2
+
+
+@pytest.mark.parametrize(
+    ("levels", "scored"), [("5% 10% ctl", True), ("TRUE FALSE maybe", True), ("01 02 A3", True), ("1.10 1.1 2b", False)]
+)
+def test_a_level_is_recognised_in_a_file_of_one_row(table, levels, scored):
+    table = table.assign(dose=levels.split() * 40)[["dose", "x0", "y"]]
+    fit = gr.fit(table, "y", method="ml")
+    alone = fit.predict(gr.read_table(table[:1].to_csv(index=False).encode(), name="one.csv"))["Predicted"][0]
+    assert alone == pytest.approx(fit.predict(table)["Predicted"][0] if scored else np.nan, nan_ok=True)
+
+
+def test_a_multinomial_with_too_many_slopes_is_refused_before_it_allocates():
+    table = simulated("normal", 1000, 150)[0].assign(y=np.arange(1000) % 80)
+    for method in ("ml", "ridge"):
+        with pytest.raises(gr.InputError, match="11,850"):
+            gr.fit(table, "y", distribution="multinomial", method=method)

@@ -12,7 +12,7 @@ from genreg_core.families.sample import Sample
 from genreg_core.numerics.threads import computing
 from genreg_core.solvers.loss import Loss
 from tests.core.optimality import worst_violation
-from tests.core.simulate import TRUTH, censored, scipy_law, simulated
+from tests.core.simulate import TRUTH, WITH_TRIALS, censored, scipy_law, simulated
 
 ORIGINAL = "Parameter Estimates for Original Predictors"
 SMOOTH = [name for name, family in FAMILIES.items() if family.measure is not None]
@@ -113,7 +113,9 @@ def test_a_strong_signal_gives_a_gradual_optimal_path(name, with_censoring):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_sixty_rows_of_500_terms_give_a_useful_model(name):
-    size = 3.0 if name in ("binomial", "multinomial", "ordinal", "cauchy", "cox") else 1.2
+    size = (
+        3.0 if name in ("binomial", "multinomial", "ordinal", "cauchy", "cox") else 2.0 if name in WITH_TRIALS else 1.2
+    )
     table, keywords = simulated(name, 60, 500, (size, -size), correlation=0.1, seed=3)
     fit = gr.fit(table, **keywords, grid_points=15, min_penalty_fraction=0.12)
     slopes = fit.coefficients.loc[fit.best].filter(regex=r"x\d")

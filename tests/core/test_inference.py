@@ -193,3 +193,20 @@ def test_ridge_shares_no_slope_among_unpenalized_twins(name, options):
     alone = gr.fit(table, **keywords, **options | {"force": options.get("force", [])[:1]}).report()[ORIGINAL]
     pd.testing.assert_frame_equal(found.iloc[:3], alone, rtol=1e-4)
     assert found.loc["twin", "Estimate"] == 0
+
+
+@pytest.mark.parametrize("name", ["cox", "quantile"])
+@pytest.mark.parametrize("lone", ["a", "z"])
+def test_a_level_of_one_row_has_no_sandwich_in_any_family(name, lone):
+    table, keywords = simulated(name, 40, 1, (0.8,))
+    table["site"] = np.where(table["y"] == table["y"].sort_values().iloc[12], lone, "m")
+    tests = gr.fit(table, "y", distribution=name, validation="none").report()["Effect Tests"]
+    assert tests["Prob > ChiSquare"].notna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", ["normal", "poisson"])
+def test_levels_that_are_fitted_exactly_have_no_sandwich(name):
+    table = pd.DataFrame({"site": list("abc") * 6, "y": np.ravel([[3, b, 2] for b in (1, 4, 2, 7, 0, 5)])})
+    report = gr.fit(table, "y", distribution=name, validation="none").report()
+    assert report[ORIGINAL]["Std Error"].notna().tolist() == [False, False, True]
+    assert "fitted exactly" in " ".join(report.notes)

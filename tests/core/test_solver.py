@@ -101,3 +101,12 @@ def test_a_table_too_large_to_copy_gives_the_same_fit(name, monkeypatch):
     gathered = gr.fit(table, **keywords)
     pd.testing.assert_frame_equal(gathered.path, copied.path, rtol=1e-5)
     pd.testing.assert_frame_equal(gathered.report(3)["Effect Tests"], expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("method", PENALTIES)
+def test_a_coarse_grid_that_overshoots_still_gives_optimal_solutions(method, seed):
+    table, keywords = simulated("poisson", 30, 43, (1.2, -1), seed=seed)
+    fit = gr.fit(table, **keywords, method=method, elastic_net_alpha=0.3, grid_points=4 + 3 * seed, validation="none")
+    assert len(fit.path) == 4 + 3 * seed
+    assert worst_violation(fit, PENALTIES[method]) < 1e-6

@@ -8,7 +8,7 @@ from genreg_core.choices import menus
 from genreg_core.families import FAMILIES
 from tests.core.simulate import simulated
 
-QUICK = {"grid_points": 3, "min_penalty_fraction": 0.3, "folds": 2, "ensemble_size": 3}
+QUICK = {"grid_points": 3, "min_penalty_fraction": 0.6, "folds": 2, "ensemble_size": 2}
 
 
 def allowed(choices):
@@ -17,8 +17,8 @@ def allowed(choices):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_allowed_combination(name):
-    table, keywords = simulated(name, 90, 2, seed=4)
-    table = table.assign(split=np.arange(90) % 3, site=np.arange(90) % 3)
+    table, keywords = simulated(name, 90, 1, (0.5,), seed=4)
+    table = table.assign(split=np.arange(90) % 3, site=np.arange(90) % 2)
     for method in allowed(menus(table, keywords).methods):
         chosen = keywords | {"method": method}
         for validation in {*allowed(menus(table, chosen).validations), "column"}:

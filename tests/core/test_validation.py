@@ -160,3 +160,45 @@ def test_held_out_rows_that_are_all_but_impossible_leave_the_curve_finite():
     table, keywords = simulated("gamma", 80, 2)
     table = table.assign(y=table["y"] * (table.index > 0), split=1 * (table.index < 20))
     assert gr.fit(table, **keywords | {"distribution": "zi_gamma"}, validation_column="split", grid_points=9).best > 3
+
+
+@pytest.mark.parametrize("validation", ["kfold", "holdback"])
+def test_a_random_split_parts_the_copies_of_a_counted_row(validation, tmp_path):
+    counted = pd.DataFrame(
+        {"x": np.repeat(range(5), 2), "y": [0, 1] * 5, "n": [90, 10, 75, 25, 50, 50, 25, 75, 10, 90]}
+    )
+    keywords = {"effects": ["x"], "validation": validation, "grid_points": 12}
+    fit = gr.fit(counted, "y", freq="n", **keywords)
+    repeated = gr.fit(counted.loc[counted.index.repeat(counted["n"])], "y", **keywords)
+    pd.testing.assert_frame_equal(fit.path, repeated.path, rtol=1e-5)
+    fit.save(tmp_path / "fit")
+    detail = gr.load_fit(tmp_path / "fit").report()["Model Fit Detail"]
+    pd.testing.assert_frame_equal(detail[1:], repeated.report()["Model Fit Detail"][1:], rtol=1e-5)
+    assert detail.loc["Number of rows", "Training"] == 10
+    assert len(fit.scored_rows()) == 10
+    huge = gr.fit(counted.assign(n=counted["n"] * 10**5 + 1), "y", freq="n", **keywords)
+    assert huge.report()["Model Fit Detail"].loc["Sum of Frequencies"].sum() == 5 * 10**7 + 10
+
+
+def test_a_row_that_does_not_count_adds_no_set():
+    table, keywords = simulated("normal", 90, 2)
+    table = table.assign(split=np.r_[9, np.resize([0, 0, 1, 2], 89)], n=np.r_[0, np.ones(89)])
+    assert list(gr.fit(table, **keywords, validation_column="split", freq="n").data.problems) == [
+        "Training",
+        "Validation",
+        "Test",
+    ]
+
+
+def test_a_validation_set_without_events_is_refused():
+    table, keywords = simulated("cox", 60, 2)
+    table = table.assign(split=1 * (table.index < 15))
+    with pytest.raises(gr.InputError, match="scores the same"):
+        gr.fit(table.assign(gone=table["split"]), **keywords, censor="gone", validation_column="split")
+
+
+def test_a_model_that_separates_by_chance_does_not_win_aicc():
+    table, keywords = simulated("binomial", 200, 50, (1.5, -1.5, 1.5, -1.5, 1.5), seed=0)
+    fit = gr.fit(table, **keywords, grid_points=20)
+    assert fit.path["Criterion"].idxmin() == 19
+    assert fit.path["Nonzero Terms"][fit.best] < 35
