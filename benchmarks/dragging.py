@@ -2,7 +2,7 @@
 
     python benchmarks/dragging.py [CASE ...] [--steps N] [--rows N]
 
-Each step goes to a solution that the server has not reported on before, so nothing comes from a cache.
+The server has finished starting, and has not reported on the fit before. The page may fetch ahead, as it does in use.
 """
 
 import argparse
@@ -34,6 +34,8 @@ WATCH = """() => {
   const record = () => requestAnimationFrame(() => setTimeout(() => delays.push(performance.now() - moved)));
   new MutationObserver(record).observe(report, { attributeFilter: ["data-painted-solution"] });
 }"""
+# Playwright's own waiting backs off to half a second between looks.
+AWAIT = "async (selector) => { while (!document.querySelector(selector)) await new Promise(requestAnimationFrame); }"
 
 
 def diabetes(rows: int) -> Case:
@@ -92,23 +94,28 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=50)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the tall case")
     options = parser.parse_args()
-    print(f"{'case':<10}{'rows':>10}{'link opens':>13}{'steps':>7}{'median':>10}{'95%':>10}{'all columns':>14}")
+    opens = f"{'link: tables':>13}{'and plots':>11}"
+    print(f"{'case':<10}{'rows':>10}{opens}{'steps':>7}{'median':>10}{'95%':>10}{'all columns':>14}")
     with tempfile.TemporaryDirectory() as folder, running(Path(folder), "serve") as server, sync_playwright() as play:
         browser = play.chromium.launch(executable_path=shutil.which("chromium"))
+        server.wait_until_idle()
         for name in options.cases or CASES:
             table, keywords = CASES[name](options.rows)
             link = shared_link(server, table, keywords)
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(300_000)
             began = time.perf_counter()
-            page.goto(link)
-            page.wait_for_selector("[data-painted-solution] .gr-plots[data-drawn]")
+            page.goto(link, wait_until="commit")
+            page.evaluate(AWAIT, "[data-painted-solution]")
+            tables = time.perf_counter() - began
+            page.evaluate(AWAIT, ".gr-plots[data-drawn]")
             opening = time.perf_counter() - began
             delays = drag(page, options.steps)
             began = time.perf_counter()
             page.wait_for_selector("main:not(:has(.gr-pending))")
             print(
-                f"{name:<10}{len(table):>10,}{opening:>11.2f} s{len(delays):>7}{statistics.median(delays):>7.0f} ms"
+                f"{name:<10}{len(table):>10,}{tables:>11.2f} s{opening:>9.2f} s"
+                f"{len(delays):>7}{statistics.median(delays):>7.0f} ms"
                 f"{np.percentile(delays, 95):>7.0f} ms{time.perf_counter() - began:>12.2f} s"
             )
             page.close()

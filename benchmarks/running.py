@@ -53,6 +53,16 @@ class Running:
             raise RuntimeError(f"The fit is {job['state']}: {job['error']}")
         return job["fit_id"]
 
+    def wait_until_idle(self) -> None:
+        """Until it and its workers have finished loading and compiling."""
+        used = -1.0
+        for _ in range(PATIENCE_SECONDS):
+            family = [psutil.Process(self.process.pid), *self.descendants()]
+            before, used = used, sum(sum(process.cpu_times()[:2]) for process in family)
+            if used - before < 0.05:
+                return
+            time.sleep(1)
+
     def descendants(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children(recursive=True)
 

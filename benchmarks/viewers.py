@@ -98,6 +98,7 @@ def main() -> None:
         ThreadPoolExecutor(arguments.viewers) as threads,
     ):
         link, large = share_diabetes(server), upload_large_table(server)
+        server.wait_until_idle()
         viewers = [threads.submit(drag, server.port, *link, seconds, seed) for seed in range(arguments.viewers)]
         memory = list(keep_fitting(server, large, seconds))
         waits = 1000 * np.array([viewer.result() for viewer in viewers])

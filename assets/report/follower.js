@@ -11,6 +11,8 @@
   const HEAVY_MILLISECONDS = 90;
   const REST_MILLISECONDS = 120;
   const COSTS_REMEMBERED = 3;
+  const LIGHT_MILLISECONDS = 30;
+  const READ_AHEAD = 150;
 
   class Follower {
     constructor(report) {
@@ -18,6 +20,7 @@
       this.costs = [];
       this.fast = newestWins(() => this.#guarded(() => (this.heavy ? this.#fetchEstimates() : this.#fetchParts(true))));
       this.slow = newestWins(() => this.#guarded(() => this.#fetchParts(false)));
+      report.paths?.element.addEventListener("pointermove", newestWins(() => this.#readAhead()));
     }
 
     // One slow answer may be bad luck; several in a row are the fit's size.
@@ -72,14 +75,8 @@
       const batch = first.length ? first : parts;
       if (!batch.length) return;
       const { solution } = report;
-      const sections = batch.filter((part) => part !== report.head);
       const wanted = batch.map((part) => part.wanted);
-      const ask = {
-        solution,
-        head: batch.includes(report.head),
-        sections: sections.map(({ title }) => title),
-        views: views(sections),
-      };
+      const ask = this.#ask(batch, solution);
       const began = performance.now();
       const reply = await report.source.step(ask);
       if (report.destroyed) return;
@@ -89,6 +86,28 @@
       if (!tooLate) batch.forEach((part, i) => this.#paint(part, reply, solution, wanted[i]));
       if (ask.head && !tooLate) report.painted(solution);
       if (this.behind.length) this.sync();
+    }
+
+    #ask(parts, solution) {
+      const sections = parts.filter((part) => part !== this.report.head);
+      const titles = sections.map(({ title }) => title);
+      return { solution, head: parts.includes(this.report.head), sections: titles, views: views(sections) };
+    }
+
+    // While the pointer is over the plots of a light fit, fetches what a drag would ask for next, nearest first.
+    async #readAhead() {
+      const { report } = this;
+      const light = () => !report.overview.heavy && Math.min(...this.costs) < LIGHT_MILLISECONDS;
+      while (!report.destroyed && light() && (report.dragging || report.paths.element.matches(":hover"))) {
+        const parts = [report.head, ...report.sections].filter((part) => part.usual && part.inSight && part.open !== false);
+        const next = report.solutions
+          .toSorted((a, b) => Math.abs(a - report.solution) - Math.abs(b - report.solution))
+          .slice(0, READ_AHEAD)
+          .map((solution) => this.#ask(parts, solution))
+          .find((ask) => !report.source.knows(ask));
+        // A failure is reported when the solution is really wanted.
+        if (!next || !(await report.source.step(next).catch(() => null))) return;
+      }
     }
 
     #paint(part, reply, solution, wanted) {

@@ -179,6 +179,7 @@
 
     studyEnded() {
       // A study may add columns to tables outside its own section.
+      this.source.forget();
       for (const section of this.sections) section.shown = null;
       this.follower.sync();
     }

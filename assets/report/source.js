@@ -2,9 +2,12 @@
 (function (GenReg) {
   "use strict";
 
+  const MOST_KEPT = 600;
+
   class ServerSource {
     constructor(url, link) {
       this.url = url;
+      this.kept = new Map();
       this.headers = link ? { "X-GenReg-Link": link } : {};
     }
 
@@ -30,8 +33,23 @@
       return this.json(`${this.url}/plots`);
     }
 
+    // The answers that a drag needs are kept, so that going back over a solution costs nothing.
     step(ask) {
-      return this.json(`${this.url}/step?${new URLSearchParams({ ask: JSON.stringify(ask) })}`);
+      const key = JSON.stringify(ask);
+      const reply = this.kept.get(key) ?? this.json(`${this.url}/step?${new URLSearchParams({ ask: key })}`);
+      if (!ask.head) return reply;
+      if (this.kept.size >= MOST_KEPT) this.forget();
+      this.kept.set(key, reply);
+      reply.catch(() => this.kept.delete(key));
+      return reply;
+    }
+
+    knows(ask) {
+      return this.kept.has(JSON.stringify(ask));
+    }
+
+    forget() {
+      this.kept.clear();
     }
 
     query(question) {
@@ -63,6 +81,10 @@
 
     async plots() {
       return this.content.plots;
+    }
+
+    knows() {
+      return true;
     }
 
     async step({ solution, sections = [], head }) {

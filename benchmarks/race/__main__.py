@@ -40,7 +40,11 @@ class Result:
 
 
 def peers_of(workload: Workload) -> list[str]:
-    has_path = workload.family in ("normal", "binomial", "multinomial")
+    """The likeliest winner first, so that the others can be stopped sooner."""
+    if workload.family == "normal":
+        tall = workload.rows > workload.terms and workload.alpha > 0
+        return ["scikit-learn", "glmnet", "adelie"] if tall else ["glmnet", "adelie", "scikit-learn"]
+    has_path = workload.family in ("binomial", "multinomial")
     return ["glmnet", "adelie", *["scikit-learn"] * has_path, *["glum"] * (workload.design == "factors")]
 
 
@@ -89,7 +93,7 @@ def race(workload: Workload, arguments: argparse.Namespace, ratios: list[float])
                 python = sys.executable if peer == "scikit-learn" else arguments.peers_python
                 command = ["Rscript", HERE / "glmnet.R"] if peer == "glmnet" else [python, HERE / "contestant.py", peer]
                 # A peer that has taken this long can no longer be the fastest.
-                limit = min(arguments.limit, START_UP_SECONDS + 3 + 2 * fastest)
+                limit = min(arguments.limit, START_UP_SECONDS + 2 + 1.5 * fastest)
                 result = run(peer, command, folder, workload, data, limit)
                 fastest = min(fastest, result.seconds if result else limit - START_UP_SECONDS)
                 skipped |= set() if result else {peer}  # folds would only leave it further behind

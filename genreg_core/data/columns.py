@@ -75,6 +75,8 @@ def default_kind(dtype: Any) -> Kind:
 
 def as_numbers(column: pd.Series) -> Floats:
     """The column as floats, NaN where it holds no number. Dates count days from 1970-01-01."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return np.asarray(column, dtype=float)
     if is_date(column.dtype):
         column = column - pd.Timestamp(0, unit="s", tz=column.dt.tz)
     if types.is_timedelta64_dtype(column.dtype):

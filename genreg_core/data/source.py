@@ -106,9 +106,7 @@ class Source:
     def ends(self, columns: Sequence[str]) -> Floats:
         """The first and the last row of plain numeric columns."""
         if self._tall:
-            return (
-                np.array([as_numbers(self.table[column].iloc[:: len(self) - 1]) for column in columns]).reshape(-1, 2).T
-            )
+            return Source(self.table.iloc[[0, -1]]).select(columns).to_numpy(dtype=float, na_value=np.nan)
         return self.block(columns)[[0, -1]]
 
     def fill(self, target: Floats, places: Ints, columns: Sequence[str], rows: slice | Ints) -> None:

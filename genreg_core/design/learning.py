@@ -44,7 +44,7 @@ def ordered_levels(source: Source, spec: Spec, column: str, rows: Ints) -> tuple
 
 
 def is_identifier(n_levels: int, counts: Floats) -> bool:
-    """`counts` is how many observations each row with a level stands for. A short table of counts may list its levels."""
+    """`counts` is how many observations each row with a level stands for. A short table of counts may list them."""
     n_rows = len(counts) if n_levels > LONGEST_LIST_OF_LEVELS else counts.sum()
     return bool(n_levels > 2 and n_levels >= IDENTIFIER_SHARE * n_rows)
 

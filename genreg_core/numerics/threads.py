@@ -22,6 +22,10 @@ Result = TypeVar("Result")
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 _this_thread = threading.local()
 
+# glibc gives freed blocks back to the system until it has seen a larger one freed (mallopt(3), M_MMAP_THRESHOLD), and
+# faulting every temporary array in again can double a fit's time. This block is never touched, so it costs nothing.
+np.empty(30 * 2**20, np.uint8)
+
 
 class lazy(cached_property[Result]):
     """A cached property without the lock that Python 3.11 shares among all instances of a class."""

@@ -198,7 +198,7 @@ def test_ridge_shares_no_slope_among_unpenalized_twins(name, options):
 @pytest.mark.parametrize("name", ["cox", "quantile"])
 @pytest.mark.parametrize("lone", ["a", "z"])
 def test_a_level_of_one_row_has_no_sandwich_in_any_family(name, lone):
-    table, keywords = simulated(name, 40, 1, (0.8,))
+    table, _ = simulated(name, 40, 1, (0.8,))
     table["site"] = np.where(table["y"] == table["y"].sort_values().iloc[12], lone, "m")
     tests = gr.fit(table, "y", distribution=name, validation="none").report()["Effect Tests"]
     assert tests["Prob > ChiSquare"].notna().tolist() == [True, False]
