@@ -59,13 +59,17 @@ def _euler_maclaurin(step: float, x: float, order: int) -> float:
 
 @kernel
 def _log_rising_one(step: float, count: float, order: int) -> float:
-    total = 0.0
+    total, excess = 0.0, 0.0
     for i in range(1, int(min(count, SUMMED_DIRECTLY))):
         if order == 0:
-            total += math.log1p(i * step)
+            excess += i * step * (1 + excess)  # the running product less 1, so that one logarithm serves for many
+            if excess > 1e100:
+                total, excess = total + math.log1p(excess), 0.0
         else:
             ratio = i / (1 + i * step)
             total += ratio if order == 1 else -ratio * ratio
+    if excess != 0:
+        total += math.log1p(excess)
     if count > SUMMED_DIRECTLY:
         total += _euler_maclaurin(step, count, order) - _euler_maclaurin(step, float(SUMMED_DIRECTLY), order)
     return total

@@ -131,7 +131,8 @@ class March:
         cells, k = self.loss.terms.matrix.size, layout.n_predictors
         one_pass = 0.12 * cells * k + 10 * n_rows * (k + len(layout.parameters)) + 0.5 * layout.size**2 + 3e4
         hessian = cells * (1.5 + 0.03 * cells / n_rows) * k * (k + 1) / 2 + 0.03 * layout.size**3 + 2e5
-        return 3 + hessian / one_pass
+        second_derivatives = 30 * n_rows * len(layout.parameters) * (k + len(layout.parameters)) ** 2
+        return 3 + (hessian + second_derivatives) / one_pass
 
     def _admit(self, in_flight: int) -> Ints:
         """Predict the next few solutions."""

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from genreg_core.arrays import Floats, Ints
-from genreg_core.numerics.matrix import CACHED_CELLS, Matrix
-from genreg_core.numerics.threads import block_slices, in_threads, summed
+from genreg_core.numerics.matrix import CACHED_CELLS, WORTH_A_THREAD, Matrix
+from genreg_core.numerics.threads import block_slices, even_slices, in_threads, summed
 from genreg_core.solvers.terms import Scaling
 
 CANCELLED = 1e-5
@@ -84,10 +84,22 @@ class Moments:
         """For each row of original-scale coefficients; None where a fit is too close to tell from rounding."""
         weights = -coefficients
         weights[:, 0] = 1
-        variance = np.einsum("ij,ij->i", weights @ self.covariance, weights)
+        variance = np.einsum("ij,ij->i", path_product(weights, self.covariance), weights)
         if (variance < CANCELLED * (weights**2 @ self.covariance.diagonal())).any():
             return None
         return variance + (weights @ self.mean - coefficients[:, 0]) ** 2
+
+
+def path_product(solutions: Floats, matrix: Floats) -> Floats:
+    """solutions @ matrix, skipping the terms that a stretch of the path leaves at zero."""
+    if solutions.size * len(matrix) < 10 * WORTH_A_THREAD:
+        return solutions @ matrix
+
+    def of_stretch(stretch: slice) -> Floats:
+        used = np.flatnonzero(solutions[stretch].any(axis=0))
+        return solutions[stretch] @ matrix if 2 * len(used) > len(matrix) else solutions[stretch, used] @ matrix[used]
+
+    return np.vstack(list(in_threads(of_stretch, even_slices(len(solutions), 4))))
 
 
 def _measuring_from(matrix: Matrix, response: Floats, mass: Floats) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from genreg_core.numerics.threads import lazy
 from genreg_core.progress import Progress
 from genreg_core.solvers.loss import Loss
 from genreg_core.solvers.marching import March
+from genreg_core.solvers.moments import path_product
 from genreg_core.solvers.newton import maximize
 from genreg_core.solvers.penalty import ElasticNet, Penalty
 from genreg_core.solvers.problem import Problem
@@ -67,7 +68,7 @@ class SquaredError:
 
     def gradients(self, x: Floats) -> Floats:
         gram, products = self.equations
-        return x @ gram - products
+        return path_product(x, gram) - products
 
     def residuals(self, x: Floats) -> Floats:
         mass = self._problem.sample.mass
