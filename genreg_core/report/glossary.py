@@ -218,7 +218,7 @@ GLOSSARY: dict[str, str] = {
     "Comparison": "The two settings of a predictor that are compared.",
     "Prediction Expression": "The model written out as a formula.",
     "Active Parameter Estimates": "The estimates of only the terms that this solution keeps.",
-    "Correlation of Estimates": "How the estimates' errors move together. Near 1 or -1, two terms are hard to tell apart.",
+    "Correlation of Estimates": "How estimates' errors move together. Near 1 or -1, two terms are hard to tell apart.",
     "Term Entry and Exit": "Where along the path each term enters and leaves the model.",
     "First In": "The first Solution ID that has the term.",
     "First Out": "The first Solution ID at which the term has left again.",
