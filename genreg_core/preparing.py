@@ -55,7 +55,7 @@ def prepare(table: pd.DataFrame, spec: Spec) -> tuple[Dataset, list[Note]]:
         firsts, sample = copies.merged(rows, sample, np.where(sets == TRAINING, folds, NO_FOLD - sets))
         rows, sets, folds = rows[firsts], sets[firsts], folds[firsts]
 
-    training_mass = np.bincount(rows, sample.mass * (sets == TRAINING))[whole_rows]
+    training_mass = np.bincount(rows, sample.mass * (sets == TRAINING))[whole_rows].astype(float)
     design = learn_design(source, spec, whole_rows, counts, training_mass)
     freq = sample.freq if parts_copies else None
     data = Dataset(spec, source, design, levels, rows, sets, folds[sets == TRAINING], freq, sample)

@@ -24,4 +24,4 @@ def merged(rows: Ints, sample: Sample, places: Ints) -> tuple[Ints, Sample]:
     """The first of each row's copies in each place, and a sample in which it stands for them all."""
     keys = rows * (np.ptp(places).astype(int) + 1) + places
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return firsts, replace(sample.take(firsts), freq=np.bincount(groups, sample.freq))
+    return firsts, replace(sample.take(firsts), freq=np.bincount(groups, sample.freq).astype(float))
